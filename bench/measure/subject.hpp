@@ -26,9 +26,11 @@ double relative_difference(const Items& got, const Items& want) {
   using Wide = std::complex<double>;
   double difference = 0;
   double size = 0;
+  // std::norm goes through a root.
+  const auto squared = [](Wide a) { return a.real() * a.real() + a.imag() * a.imag(); };
   for (std::size_t i = 0; i < want.size(); ++i) {
-    difference += std::norm(Wide(got[i]) - Wide(want[i]));
-    size += std::norm(Wide(want[i]));
+    difference += squared(Wide(got[i]) - Wide(want[i]));
+    size += squared(Wide(want[i]));
   }
   return difference == 0 ? 0 : std::sqrt(difference / size);
 }

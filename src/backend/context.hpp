@@ -86,8 +86,8 @@ class Context {
   virtual void begin_range(const char* /*name*/) {}
   virtual void end_range() {}
 
-  /// Replaces each count by the sum of those before it.
-  virtual void exclusive_scan(std::span<Offset> counts) = 0;
+  /// Replaces each item by the sum of those before it, and returns the last, which it never reads.
+  virtual Offset exclusive_scan(std::span<Offset> counts) = 0;
 
   /// Sorts stably by the low `bits` bits of the keys. Returns whichever of the two holds the
   /// result.

@@ -5,11 +5,7 @@
 namespace sparsa::detail {
 
 Offset counts_to_offsets(Buffer<Offset>& counts) {
-  const Device& device = counts.device();
-  Offset* last = counts.data() + counts.size() - 1;
-  device.context().zero(last, sizeof(Offset));
-  device.context().exclusive_scan(counts.span());
-  return fetch(device, last);
+  return counts.device().context().exclusive_scan(counts.span());
 }
 
 Buffer<Index> positions_of_ones(Buffer<Offset> flags) {

@@ -37,7 +37,7 @@ auto zero_of(const Kernel<OnCpu, OnGpu>& /*map*/) {
 /// body(i) for each i below `count`. `weight` is about how many memory accesses one call makes.
 template <class Body>
 void for_each(const Device& device, Offset count, const Body& body, Offset weight = 1) {
-  SPARSA_ON_GPU(device, cuda::for_each(device, count, body.gpu));
+  SPARSA_ON_GPU(device, cuda::for_each(device, count, body.gpu, weight));
   cpu::for_each(count, body.cpu, weight);
 }
 

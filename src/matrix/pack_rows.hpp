@@ -29,13 +29,11 @@ SPARSA_SHARED Offset pack_window_of(const Rows& rows, Index count, Offset window
   Offset used = full;
   RowPack open{};
   const Offset end = std::min<Offset>((window + 1) * pack_window, count);
-  for (auto i = static_cast<Index>(window * pack_window); i < end; ++i) {
-    const Offset lanes = rows.lanes(i);
+  const auto add = [&](Index i, Offset lanes) {
     if (lanes == 0) {
       used = full;
-      continue;
+      return;
     }
-
     if (used + lanes > full || rows.begins_pack(i)) {
       open = {i, 0};
       used = 0;
@@ -44,6 +42,12 @@ SPARSA_SHARED Offset pack_window_of(const Rows& rows, Index count, Offset window
     open.heads |= 1U << used;
     used += lanes;
     if (packs != nullptr) packs[made - 1] = open;
+  };
+  constexpr int batch = 8;  // Whose loads overlap.
+  for (Offset first = window * pack_window; first < end; first += batch) {
+    Offset lanes[batch];
+    for (int k = 0; k < batch; ++k) lanes[k] = rows.lanes(std::min(first + k, end - 1));
+    for (int k = 0; k < batch; ++k) add(first + k, first + k < end ? lanes[k] : 0);
   }
   return made;
 }

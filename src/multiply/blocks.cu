@@ -121,17 +121,30 @@ struct SlicedRows {
   SPARSA_SHARED void add_slots(unsigned row, Group& group) const {
     const SliceColumns& index = slices.columns;
     const unsigned lane = row & (height - 1);
-    Offset shared = index.first_group[row / height];
+    const Offset shared = index.first_group[row / height];
+    const Index* bases = index.bases + shared;
+    const std::uint16_t* low = index.low + shared * height + lane;
     const N* values = slices.slot_values + shared * index.block * height + lane;
+    const unsigned length = index.row_slots[row];
+    constexpr int batch = 4;
+    unsigned next = 0;
     int step = 0;
-    SPARSA_IN_BATCHES
-    for (unsigned slot = 0; slot < index.row_slots[row]; ++slot) {
-      const Index base = index.bases[shared];
-      const Index above = base >= 0 ? base : index.high[Offset{~base} * height + lane] << 16;
-      group.add(values[slot * height], above + index.low[shared * height + lane] + step);
-      const bool ends_block = ++step == index.block;
-      shared += ends_block ? 1 : 0;
-      step = ends_block ? 0 : step;
+    for (unsigned first = 0; first < length; first += batch) {
+      Index base[batch];
+      Index column[batch];
+      N a[batch];
+      for (int k = 0; k < batch; ++k) {
+        const bool is_filled = first + k < length;
+        base[k] = is_filled ? bases[next] : 0;
+        column[k] = is_filled ? low[next * height] + step : 0;
+        a[k] = is_filled ? values[(first + k) * height] : N{};
+        const bool ends_block = ++step == index.block;
+        next += ends_block ? 1 : 0;
+        step = ends_block ? 0 : step;
+      }
+      for (int k = 0; k < batch; ++k)
+        column[k] += base[k] >= 0 ? base[k] : index.high[Offset{~base[k]} * height + lane] << 16;
+      for (int k = 0; k < batch; ++k) group.add(a[k], column[k]);
     }
   }
 };
@@ -173,13 +186,14 @@ void multiply_on_gpu(const Device& device, Rows rows, Index count, BlockOperands
   const int row_bits = block.x.row == 1 ? 5 : 0;
   const int group_bits = std::bit_width<std::uint64_t>(ceil_div(block.columns, Group::width) - 1);
   const Offset workers = ceil_div(count, 1 << row_bits) << (row_bits + group_bits);
-  for_each(device, workers, SPARSA_KERNEL((Offset worker), {
+  const auto work = SPARSA_KERNEL((Offset worker), {
     const Offset rest = worker >> row_bits;
     const Offset i = (rest >> group_bits << row_bits) + (worker - (rest << row_bits));
     const Offset first = (rest & ((Offset{1} << group_bits) - 1)) * Group::width;
     if (i < count && first < block.columns)
       multiply_row<Group>(rows, block, static_cast<Index>(i), static_cast<Index>(first));
-  }));
+  });
+  for_each(device, workers, work, Group::width);
 }
 
 template <class Group, class Rows, Scalar T>

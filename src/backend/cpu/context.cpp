@@ -106,8 +106,10 @@ class CpuContext final : public Context {
     });
   }
 
-  void exclusive_scan(std::span<Offset> counts) override {
+  Offset exclusive_scan(std::span<Offset> counts) override {
+    counts.back() = 0;
     std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), Offset{0});
+    return counts.back();
   }
 
   Pairs sort(Pairs pairs, Pairs spare, Offset count, int bits) override {

@@ -34,6 +34,29 @@ __device__ Value shuffle_down(Value value, int distance) {
       value, [=](int word, int) { return __shfl_down_sync(all_lanes, word, distance); });
 }
 
+/// How many of a group of lanes hold at most `value`, given that what they hold ascends and that
+/// the last holds more.
+template <int Lanes>
+__device__ int lanes_up_to(int value, int held) {
+  int count = 0;
+#pragma unroll
+  for (int step = Lanes / 2; step > 0; step /= 2) {
+    if (__shfl_sync(all_lanes, held, count + step - 1, Lanes) <= value) count += step;
+  }
+  return count;
+}
+
+/// The sum over a group's lanes up to this one, inclusive.
+template <int Lanes>
+__device__ int running_sum(int count) {
+#pragma unroll
+  for (int distance = 1; distance < Lanes; distance *= 2) {
+    const int other = __shfl_up_sync(all_lanes, count, distance, Lanes);
+    if (lane_index() % Lanes >= distance) count += other;
+  }
+  return count;
+}
+
 /// The sum over a warp in every lane, for sums whose order does not matter.
 template <class Sum>
 __device__ Sum warp_all(Sum sum) {

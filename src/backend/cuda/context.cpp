@@ -5,6 +5,7 @@
 
 #include <limits>
 #include <map>
+#include <vector>
 
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
@@ -35,6 +36,10 @@ struct Gpu::Card {
   cudaMemPool_t pool = nullptr;
   MemoryTally tally;
 
+  /// Host memory that the GPU can write is slow to get and to free, so streams pass it on.
+  std::vector<void*> spare_results;
+  std::mutex mutex;
+
   explicit Card(int ordinal) {
     check(cudaGetDeviceProperties(&properties, ordinal), "reading the device's properties");
     cudaMemPoolProps kind{};
@@ -44,6 +49,23 @@ struct Gpu::Card {
     // By default a pool returns its free memory at each synchronisation, and maps it again.
     std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
     check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "tuning the pool");
+  }
+
+  void* take_result() {
+    const std::scoped_lock lock(mutex);
+    void* result = nullptr;
+    if (spare_results.empty()) {
+      check(cudaHostAlloc(&result, Scratch::result_bytes, cudaHostAllocPortable), "pinning memory");
+      spare_results.push_back(result);
+    }
+    result = spare_results.back();
+    spare_results.pop_back();
+    return result;
+  }
+
+  void give_back(void* result) {
+    const std::scoped_lock lock(mutex);
+    spare_results.push_back(result);
   }
 
   static Card& numbered(int ordinal) {
@@ -81,11 +103,15 @@ Gpu::Gpu(int ordinal, Stream stream)
   scratch_.partials = Gpu::allocate(Scratch::bytes);
   scratch_.tickets = reinterpret_cast<unsigned*>(
       static_cast<std::byte*>(scratch_.partials) + Scratch::partial_bytes);
-  scratch_.result = scratch_.tickets + Scratch::ticket_count;
+  const Current current(ordinal);
+  scratch_.result = card_.take_result();
   Gpu::fill(scratch_.partials, std::byte{0}, Scratch::bytes);
 }
 
-Gpu::~Gpu() { Gpu::release(scratch_.partials, Scratch::bytes); }
+Gpu::~Gpu() {
+  Gpu::release(scratch_.partials, Scratch::bytes);
+  card_.give_back(scratch_.result);
+}
 
 int Gpu::multiprocessors() const { return card_.properties.multiProcessorCount; }
 std::size_t Gpu::l2_bytes() const { return card_.properties.l2CacheSize; }
@@ -178,6 +204,11 @@ void Gpu::set_stream(Stream stream) {
     check(cudaStreamWaitEvent(stream, event), "ordering the new stream");
   }
   stream_ = stream;
+}
+
+void Gpu::await_result(std::size_t bytes) {
+  synchronize();
+  log_transfer(Side::host, bytes);
 }
 
 void Gpu::synchronize() {

@@ -36,12 +36,11 @@ struct Scratch {
   static constexpr std::size_t partial_bytes = 2 << 20;
   static constexpr std::size_t ticket_count = 1 << 16;
   static constexpr std::size_t result_bytes = 256;
-  static constexpr std::size_t bytes =
-      partial_bytes + ticket_count * sizeof(unsigned) + result_bytes;
+  static constexpr std::size_t bytes = partial_bytes + ticket_count * sizeof(unsigned);
 
   void* partials;
   unsigned* tickets;  ///< Zero between kernels.
-  void* result;       ///< Hold `Gpu::result_mutex` from writing it until it is read.
+  void* result;       ///< On the host, which saves a copy. See `Gpu::result_of`.
 };
 
 class Gpu final : public Context {
@@ -59,7 +58,17 @@ class Gpu final : public Context {
   [[nodiscard]] bool overlaps_launches() const;
 
   [[nodiscard]] const Scratch& scratch() const { return scratch_; }
-  std::mutex& result_mutex() { return result_mutex_; }
+
+  /// What the work that `enqueue` queues leaves in the scratch memory's `result`.
+  template <class Value, class Enqueue>
+  [[nodiscard]] Value result_of(const Enqueue& enqueue) {
+    static_assert(sizeof(Value) <= Scratch::result_bytes);
+    refuse_in_capture("bringing a result to the host");
+    const std::scoped_lock lock(result_mutex_);
+    enqueue();
+    await_result(sizeof(Value));
+    return *static_cast<const Value*>(scratch_.result);
+  }
 
   [[nodiscard]] std::string description() const override;
   void* allocate(std::size_t bytes) override;
@@ -79,7 +88,7 @@ class Gpu final : public Context {
   [[nodiscard]] bool deferring() const override;
   void begin_range(const char* name) override;
   void end_range() override;
-  void exclusive_scan(std::span<Offset> counts) override;
+  Offset exclusive_scan(std::span<Offset> counts) override;
   Pairs sort(Pairs pairs, Pairs spare, Offset count, int bits) override;
   Loop make_loop(Repetition repetition) override;
 
@@ -97,6 +106,7 @@ class Gpu final : public Context {
 
  private:
   void refuse_in_capture(const char* what) const;
+  void await_result(std::size_t bytes);
   void transfer(void* to, const void* from, std::size_t bytes, const auto& enqueue);
 
   int ordinal_;

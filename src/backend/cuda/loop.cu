@@ -1,4 +1,6 @@
 // Repeat-until as a CUDA graph: a WHILE node whose condition is set on the device.
+#include <cstdlib>
+
 #include "backend/cuda/launch.cuh"
 
 namespace sparsa::detail::cuda {
@@ -46,13 +48,12 @@ void record(cudaGraph_t graph, const Enqueue& enqueue) {
 }  // namespace
 
 Loop Gpu::make_loop(Repetition repetition) {
+  // Inside a WHILE node, compute-sanitizer 2025.3 reports reads within an allocation as outside it.
+  if (std::getenv("SPARSA_HOST_LOOPS") != nullptr) return repetition.step;
   const Current current(ordinal_);
   const std::shared_ptr<void> deadline(allocate(sizeof(std::uint64_t)),
       [this](void* memory) { release(memory, sizeof(std::uint64_t)); });
   zero(deadline.get(), sizeof(std::uint64_t));
-  // compute-sanitizer takes a loop's use of an allocation that was still queued when the loop was
-  // recorded for a use before that allocation (github.com/NVIDIA/warp/issues/1406).
-  synchronize();
 
   cudaGraph_t graph = nullptr;
   check(cudaGraphCreate(&graph, 0), "creating a graph");

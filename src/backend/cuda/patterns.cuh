@@ -3,7 +3,7 @@
 
 #include "backend/buffer.hpp"
 #include "backend/cuda/collective.cuh"
-#include "backend/segments.hpp"
+#include "backend/cuda/segments.cuh"
 
 namespace sparsa::detail::cuda {
 
@@ -11,16 +11,20 @@ namespace sparsa::detail::cuda {
 inline constexpr int sweep_block_size = 512;
 
 template <class Body>
-__global__ void for_each_kernel(Offset count, Body body) {
+__global__ void for_each_kernel(Offset count, Offset per_block, Body body) {
   await_turn();
-  for (Offset i = thread_index(); i < count; i += thread_count()) body(i);
+  const Offset begin = blockIdx.x * per_block;
+  const Offset end = std::min(begin + per_block, count);
+  for (Offset i = begin + threadIdx.x; i < end; i += block_size) body(i);
 }
 
+/// Blocks go through the items in order, so that a stencil finds its neighbours in L2. A thread
+/// takes several light items, since starting a block costs more than one of them.
 template <class Body>
-void for_each(const Device& device, Offset count, const Body& body) {
-  constexpr Offset most_blocks = 1 << 13;
+void for_each(const Device& device, Offset count, const Body& body, Offset weight = 1) {
+  const Offset each = std::max(std::clamp<Offset>(count >> 20, 1, weight > 1 ? 1 : 4), count >> 38);
   launch<for_each_kernel<Body>>(
-      Gpu::of(device), {std::min(ceil_div(count, block_size), most_blocks)}, count, body);
+      Gpu::of(device), {ceil_div(count, each * block_size)}, count, each * block_size, body);
 }
 
 template <class Sum, class Map>
@@ -34,73 +38,12 @@ __global__ void __launch_bounds__(sweep_block_size)
 
 template <class Sum, class Map>
 Sum reduce(const Device& device, Offset count, Sum /*zero*/, const Map& map) {
-  static_assert(sizeof(Sum) <= Scratch::result_bytes);
-  require_not_capturing(device, "bringing a result to the host");
   Gpu& gpu = Gpu::of(device);
-  const std::scoped_lock lock(gpu.result_mutex());
   constexpr auto kernel = reduce_kernel<Sum, Map>;
-  launch<kernel>(
-      gpu, resident_grid<kernel>(gpu, count, sweep_block_size), count, map, gpu.scratch());
-  return fetch(device, static_cast<const Sum*>(gpu.scratch().result));
-}
-
-inline constexpr Offset items_per_block = 8 * block_size;
-
-/// A block finds the segments at its two ends, and each thread then searches only between them.
-template <class Body>
-__global__ void for_each_item_kernel(Segments segments, Body body) {
-  await_turn();
-  __shared__ Index ends[2];
-  const Offset begin = blockIdx.x * items_per_block;
-  const Offset end = std::min(begin + items_per_block, segments.items);
-  if (threadIdx.x < 2) {
-    ends[threadIdx.x] =
-        segment_of(segments.offsets, 0, segments.count - 1, threadIdx.x == 0 ? begin : end - 1);
-  }
-  __syncthreads();
-  Index segment = ends[0];
-  for (Offset item = begin + threadIdx.x; item < end; item += block_size) {
-    segment = segment_of(segments.offsets, segment, ends[1], item);
-    body(segment, item);
-  }
-}
-
-template <class Body>
-void for_each_item(const Device& device, Segments segments, const Body& body) {
-  launch<for_each_item_kernel<Body>>(
-      Gpu::of(device), {ceil_div(segments.items, items_per_block)}, segments, body);
-}
-
-/// A lane takes a short segment by itself. The warp then takes the long ones together.
-template <class Sum, class Map, class Store>
-__global__ void reduce_segments_kernel(Segments segments, Map map, Store store) {
-  await_turn();
-  const Offset mine = thread_index();
-  const bool exists = mine < segments.count;
-  const bool is_long = exists && segments.offsets[mine + 1] - segments.offsets[mine] > warp_size;
-  const auto sum_over = [&](Index segment, int first, int step) {
-    Sum sum{};
-    const Offset end = segments.offsets[segment + 1];
-#pragma unroll 4
-    for (Offset item = segments.offsets[segment] + first; item < end; item += step) {
-      sum = sum + map(segment, item);
-    }
-    return sum;
-  };
-  if (exists && !is_long) store(static_cast<Index>(mine), sum_over(static_cast<Index>(mine), 0, 1));
-  for (unsigned left = __ballot_sync(all_lanes, is_long); left != 0; left &= left - 1) {
-    const auto segment =
-        static_cast<Index>(mine - lane_index() + __ffs(static_cast<int>(left)) - 1);
-    const Sum sum = warp_sum(sum_over(segment, lane_index(), warp_size));
-    if (lane_index() == 0) store(segment, sum);
-  }
-}
-
-template <class Sum, class Map, class Store>
-void reduce_segments(
-    const Device& device, Segments segments, Sum /*zero*/, const Map& map, const Store& store) {
-  launch<reduce_segments_kernel<Sum, Map, Store>>(
-      Gpu::of(device), {ceil_div(segments.count, block_size)}, segments, map, store);
+  return gpu.result_of<Sum>([&] {
+    launch<kernel>(
+        gpu, resident_grid<kernel>(gpu, count, sweep_block_size), count, map, gpu.scratch());
+  });
 }
 
 /// Launches a layer of blocks for each column, in batches whose partial sums fit the scratch
