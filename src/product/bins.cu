@@ -7,16 +7,15 @@
 namespace sparsa::detail {
 namespace {
 
-constexpr int bin_count = 6;
+constexpr int bin_count = 7;
 using PerBin = std::array<Index, bin_count>;
 
 /// Bin b has the sizes in (edges[b], edges[b + 1]].
 using Edges = std::array<Index, bin_count + 1>;
-constexpr Index any = std::numeric_limits<Index>::max();
-constexpr Edges gpu_edges{0, 32, 128, longest_short_row, 2048, 16384, any};
+constexpr Edges gpu_edges{0, 32, 128, longest_short_row, 2048, 16384, crowded - 1, crowded};
 
 /// The CPU bins only to balance its threads, and keeps neighbouring rows together.
-constexpr Edges cpu_edges{0, 8192, any, any, any, any, any};
+constexpr Edges cpu_edges{0, 8192, crowded, crowded, crowded, crowded, crowded, crowded};
 
 struct Census {
   PerBin members{};

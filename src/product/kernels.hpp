@@ -8,11 +8,12 @@
 
 namespace sparsa::detail {
 
-// `find_columns` lists each row's columns in ascending order or, with null for `columns`, counts
-// them into `rows.lengths`. `add_terms` writes each row's values.
+// `find_columns` lists each row's columns in ascending order and fills in its map or, with null for
+// `columns`, counts them into `rows.lengths`. `add_terms` writes each row's values.
 
 namespace cpu {
-void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns);
+void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns,
+    const SlotView& map);
 
 template <Scalar T>
 void add_terms(const Tables& tables, const ProductRows& rows, const Bin& bin, const SlotView& map,
@@ -20,7 +21,8 @@ void add_terms(const Tables& tables, const ProductRows& rows, const Bin& bin, co
 }  // namespace cpu
 
 namespace cuda {
-void find_columns(const Device& device, const ProductRows& rows, const Bin& bin, Index* columns);
+void find_columns(const Device& device, const ProductRows& rows, const Bin& bin, Index* columns,
+    const SlotView& map);
 
 template <Scalar T>
 void add_terms(const Device& device, const ProductRows& rows, const Bin& bin, const SlotView& map,
@@ -36,12 +38,13 @@ class RowKernels {
   [[nodiscard]] const Allocation& memory() const { return tables_.memory(); }
   [[nodiscard]] const Device& device() const { return memory().device(); }
 
-  void find_columns(const ProductRows& rows, const Bins& bins, Index* columns) const {
+  void find_columns(
+      const ProductRows& rows, const Bins& bins, Index* columns, const SlotView& map = {}) const {
     for (const Bin& bin : bins) {
 #ifdef SPARSA_WITH_CUDA
-      if (device().is_cuda()) cuda::find_columns(device(), rows, bin, columns);
+      if (device().is_cuda()) cuda::find_columns(device(), rows, bin, columns, map);
 #endif
-      if (!device().is_cuda()) cpu::find_columns(tables_, rows, bin, columns);
+      if (!device().is_cuda()) cpu::find_columns(tables_, rows, bin, columns, map);
     }
   }
 

@@ -53,7 +53,8 @@ PairPlan::Intermediate PairPlan::of_intermediate(
   const auto share = [&](Offset quarters) {
     return std::min(trial.left(), free_bytes(device) / 4) / 4 * quarters;
   };
-  if (!counted.count(share(3) / Offset{sizeof(Index)}, trial.left())) return {};
+  counted.count(std::numeric_limits<Offset>::max(), trial.left());
+  if (counted.entries > share(3) / Offset{sizeof(Index)}) return {};
   trial.spend(counted.entries * Offset{sizeof(Index)});
   const Offset capacity = std::min(counted.entries, share(2) / trial.value_size());
   if (capacity < counted.entries &&
@@ -84,19 +85,18 @@ std::unique_ptr<PairPlan> PairPlan::finish(Counted counted, Budget& budget, Offs
         budget.left() - held_back, (free_bytes(device) - columns.size() * budget.value_size()) / 2);
   };
 
-  if (leaders.size() > 0) {
-    kernels.find_columns(rows, Bins(device, rows, all, spare()), columns.data());
-    repeat_columns(device, rows, entries, columns.data());
-  }
   ProductRows every_row = rows;
   every_row.leaders = nullptr;
   Bins bins(device, every_row, all, spare());
   budget.spend(bins.memory());
-  if (leaders.size() == 0) kernels.find_columns(rows, bins, columns.data());
-
+  const Bins of_leaders = leaders.size() > 0 ? Bins(device, rows, all, spare()) : Bins(device);
   budget.spend(-std::ssize(leaders.bytes()));  // The map takes them over.
-  SlotMap map(rows, std::move(leaders), spare());
+  SlotMap map(rows, leaders, spare() - std::ssize(of_leaders.memory().bytes()));
   budget.spend(map.bytes());
+
+  kernels.find_columns(
+      rows, rows.leaders != nullptr ? of_leaders : bins, columns.data(), map.view());
+  repeat_columns(device, rows, entries, columns.data());
   auto pattern = std::make_shared<Pattern>(
       Shape{rows.A.rows, rows.B.cols}, std::move(offsets), std::move(columns));
   return std::unique_ptr<PairPlan>(

@@ -97,7 +97,9 @@ SPARSA_SHARED Index shift_from(const ProductRows& rows, Offset leader, Offset ro
 Buffer<Index> find_leaders(
     const Device& device, const PatternView& A, const PatternView& B, Offset spare) {
   const bool affordable = (Offset{A.rows} + B.rows) * Offset{sizeof(Index)} <= spare;
-  return affordable ? leaders_of(device, A, B) : Buffer<Index>(device);
+  constexpr Offset repays_a_wait = 1 << 20;  // Entries of A, on a GPU.
+  return affordable && (!device.is_cuda() || A.nnz >= repays_a_wait) ? leaders_of(device, A, B)
+                                                                     : Buffer<Index>(device);
 }
 
 void repeat_lengths(const Device& device, const ProductRows& rows) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "matrix/pattern.hpp"
 
@@ -30,6 +31,10 @@ SPARSA_SHARED Index position_of(Index column, const Index* columns, Index count)
   return low;
 }
 
+/// The size of a row with more than `most_uncrowded` entries in A, whatever its length.
+inline constexpr Index crowded = std::numeric_limits<Index>::max();
+inline constexpr Index most_uncrowded = 2048;
+
 struct ProductRows {
   PatternView A;
   PatternView B;
@@ -49,7 +54,8 @@ struct ProductRows {
   /// What rows are binned by. Zero for one that needs no work.
   [[nodiscard]] SPARSA_SHARED Index size(Offset row) const {
     if (leader(row) != row || length(row) == 0) return 0;
-    return std::max(length(row), static_cast<Index>(A.length(row)));
+    if (A.length(row) > most_uncrowded) return crowded;
+    return std::clamp(length(row), static_cast<Index>(A.length(row)), crowded - 1);
   }
 
   /// The entries of B that an entry of A multiplies.
@@ -82,11 +88,6 @@ struct ProductRows {
       if (rest.size() > 0) first = std::min(first, B.columns[rest.begin]);
     }
     return first;
-  }
-
-  /// The position of a column in a row of C, from the row's start.
-  [[nodiscard]] SPARSA_SHARED Index slot(Offset row, Index column) const {
-    return position_of(column, columns + offsets[row], length(row));
   }
 };
 

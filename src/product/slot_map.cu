@@ -3,7 +3,6 @@
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
 #include "product/budget.hpp"
-#include "product/teams.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -16,41 +15,20 @@ Buffer<Offset> map_sizes(const Device& device, ProductRows rows) {
   Buffer<Offset> sizes(device, Offset{rows.A.rows} + 1);
   Offset* size = sizes.data();
   const Offset least_run = device.is_cuda() ? 1 : least_cpu_run;
-  for_each(device, rows.A.rows, SPARSA_KERNEL((Offset row), {
+  const auto terms_of = SPARSA_KERNEL((Index row, Offset entry), {
     const Offset last = row + least_run - 1;
-    Offset terms = 0;
-    if (last < rows.A.rows && rows.leader(last) == row && rows.size(row) <= longest_short_row) {
-      for (Offset entry = rows.A.offsets[row]; entry < rows.A.offsets[row + 1]; ++entry) {
-        terms += rows.terms(entry).size();
-      }
-    }
-    size[row] = RowSlots::is_wide(rows.length(row)) ? 2 * terms : terms + terms % 2;
+    return last < rows.A.rows && rows.leader(last) == row ? rows.terms(entry).size() : Offset{0};
+  });
+  reduce_segments(device, rows.A.by_rows(), terms_of, SPARSA_KERNEL((Index row, Offset terms), {
+    const Offset bytes = RowSlots::is_wide(rows.length(row)) ? 2 * terms : terms + terms % 2;
+    size[row] = rows.size(row) <= longest_short_row ? bytes : 0;
   }));
   return sizes;
 }
 
-void fill_maps(const Device& device, ProductRows rows, SlotView map) {
-  const Teams teams(device, mean_length(rows.B));
-  for_each(device, teams.threads(rows.A.rows), SPARSA_KERNEL((Offset thread), {
-    const Offset row = teams.row(thread);
-    if (rows.leader(row) != row) return;
-    const RowSlots slots = map.of(row, rows.length(row));
-    if (slots.bytes == nullptr) return;
-    const Team team = teams.team(thread);
-    Offset done = 0;
-    for (Offset entry = rows.A.offsets[row]; entry < rows.A.offsets[row + 1]; ++entry) {
-      const Range terms = rows.terms(entry);
-      for (Offset i = team.lane; i < terms.size(); i += team.lanes) {
-        slots.set(done + i, rows.slot(row, rows.B.columns[terms.begin + i]));
-      }
-      done += terms.size();
-    }
-  }));
-}
-
 }  // namespace
 
-SlotMap::SlotMap(const ProductRows& rows, Buffer<Index> leaders, Offset spare)
+SlotMap::SlotMap(const ProductRows& rows, Buffer<Index>& leaders, Offset spare)
     : leaders_(leaders.device()), starts_(leaders.device()), bytes_(leaders.device()) {
   const Device device = leaders.device();
   spare -= std::ssize(leaders.bytes()) + offset_bytes(rows.A.rows);
@@ -61,7 +39,7 @@ SlotMap::SlotMap(const ProductRows& rows, Buffer<Index> leaders, Offset spare)
   leaders_ = std::move(leaders);
   starts_ = std::move(starts);
   bytes_ = Buffer<std::uint8_t>(device, std::min(wanted, spare));
-  fill_maps(device, rows, view());
+  is_whole_ = device.is_cuda() && wanted <= spare;
 }
 
 }  // namespace sparsa::detail

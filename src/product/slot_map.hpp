@@ -33,6 +33,7 @@ struct SlotView {
   const Offset* starts = nullptr;  ///< Of each leader's map. Those that end past `size` are absent.
   std::uint8_t* bytes = nullptr;
   Offset size = 0;
+  bool is_whole = false;  ///< Whether every short row has a map.
 
   [[nodiscard]] SPARSA_SHARED RowSlots of(Offset row, Index length) const {
     if (size == 0) return {};
@@ -44,11 +45,12 @@ struct SlotView {
 
 class SlotMap {
  public:
-  /// Maps the short rows, from the first and as far as `spare` bytes go.
-  SlotMap(const ProductRows& rows, Buffer<Index> leaders, Offset spare);
+  /// Makes room for the short rows, from the first and as far as `spare` bytes go; listing their
+  /// columns fills it. It takes over the leaders if it needs them.
+  SlotMap(const ProductRows& rows, Buffer<Index>& leaders, Offset spare);
 
   [[nodiscard]] SlotView view() const {
-    return {leaders_.data(), starts_.data(), bytes_.data(), bytes_.size()};
+    return {leaders_.data(), starts_.data(), bytes_.data(), bytes_.size(), is_whole_};
   }
 
   [[nodiscard]] Offset bytes() const {
@@ -59,6 +61,7 @@ class SlotMap {
   Buffer<Index> leaders_;
   Buffer<Offset> starts_;
   Buffer<std::uint8_t> bytes_;
+  bool is_whole_ = false;
 };
 
 }  // namespace sparsa::detail

@@ -146,14 +146,26 @@ Index find_in_row(const Table& table, const ProductRows& rows, Index row, Index*
   return count;
 }
 
+void fill_map(const ProductRows& rows, Index row, const Index* found, RowSlots slots) {
+  Offset number = 0;
+  for (Offset entry = rows.A.offsets[row]; entry < rows.A.offsets[row + 1]; ++entry) {
+    for (auto [term, end] = rows.terms(entry); term < end; ++term)
+      slots.set(number++, position_of(rows.B.columns[term], found, rows.length(row)));
+  }
+}
+
 }  // namespace
 
-void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns) {
+void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns,
+    const SlotView& map) {
   tables.for_each_row(rows, bin, [=](const Table& table, Index row) {
     if (columns == nullptr) {
       rows.lengths[row] = find_in_row<false>(table, rows, row, nullptr);
     } else {
-      find_in_row<true>(table, rows, row, columns + rows.offsets[row]);
+      Index* found = columns + rows.offsets[row];
+      find_in_row<true>(table, rows, row, found);
+      const RowSlots slots = map.of(row, rows.length(row));
+      if (slots.bytes != nullptr) fill_map(rows, row, found, slots);
     }
   });
 }
