@@ -82,7 +82,7 @@ class Factor {
 
   /// Factors again if the values have changed, reusing all analysis, and plans the solve. Any solve
   /// does so outside a graph capture. A captured solve sees new incomplete factors after this call.
-  /// Several `columns` take a workspace of nine vectors, to be solved in one pass.
+  /// Several `columns` take a workspace of up to 17 vectors, to be solved in one pass.
   void prepare(Op op = Op::plain, Offset columns = 1) const;
 
   /// Solves op(A) x = b for each column. x may be b. Once prepared, it neither allocates nor waits.

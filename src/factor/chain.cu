@@ -22,6 +22,21 @@ void require_pivots(MatrixState<T>& matrix) {
       fmt::format("zero pivot in row {}: its diagonal entry is zero or absent", zero.position));
 }
 
+template <class N>
+void copy_columns(
+    const Device& device, Offset rows, int count, Permuted<const N> from, Permuted<N> to) {
+  const auto copy_row = SPARSA_KERNEL((Offset row), {
+    const N* source = &from[static_cast<Index>(row)];
+    N* target = &to[static_cast<Index>(row)];
+    N items[substituted_together];
+    for (int j = 0; j < substituted_together; ++j) items[j] = j < count ? source[j * rows] : N{};
+    for (int j = 0; j < substituted_together; ++j) {
+      if (j < count) target[j * rows] = items[j];
+    }
+  });
+  for_each(device, rows, copy_row, count);
+}
+
 Triangle opposite(Triangle side) {
   return side == Triangle::lower ? Triangle::upper : Triangle::lower;
 }
@@ -62,8 +77,10 @@ typename Chain<T>::Prepared Chain<T>::prepare(Op op, Offset columns) {
   const std::scoped_lock lock(mutex_);
   const Device& device = rows_.device();
   const bool capturing = device.context().capturing();
-  if (columns > 1 && block_.size() == 0 && !capturing)
-    block_ = Buffer<N>(device, block_workspace(size_) + substituted_together * between_.size());
+  if (columns > 1 && block_.size() == 0 && !capturing) {
+    const Offset staged = device.is_cuda() ? size_ : between_.size();
+    block_ = Buffer<N>(device, block_workspace(size_) + substituted_together * staged);
+  }
   Prepared prepared{.plans = {}, .op = op};
   for (std::size_t i = 0; i < links_.size(); ++i) {
     Link<T>& link = links_[op == Op::plain ? i : links_.size() - 1 - i];
@@ -84,31 +101,42 @@ typename Chain<T>::Prepared Chain<T>::prepare(Op op, Offset columns) {
 }
 
 template <Scalar T>
+void Chain<T>::solve_together(
+    const Prepared& prepared, Permuted<const N> b, Permuted<N> x, int count) {
+  const Device& device = rows_.device();
+  const auto& [first, second] = prepared.plans;
+  const double omega = omega_.value_or(1);
+  const auto substitute = [&](Permuted<const N> given, Permuted<N> between, Permuted<N> result) {
+    first->solve(given, second ? between : result, prepared.op, {omega}, count, block_.data());
+    if (!second) return;
+    second->solve({between.items, between.order}, result, prepared.op, {omega, omega_.has_value()},
+        count, block_.data());
+  };
+  N* room = count == 1 ? between_.data() : block_.data() + block_workspace(size_);
+  if (count > 1 && device.is_cuda()) {
+    // In the order of the rows, a level's items would be spread over more lines than L2 holds.
+    const Permuted<N> staged{room, first->positions()};
+    copy_columns(device, size_, count, b, staged);
+    substitute({room, staged.order}, staged, staged);
+    return copy_columns(device, size_, count, {room, staged.order}, x);
+  }
+  N* between = between_.size() > 0 ? room : x.items;
+  if (!second && b.items == x.items) {
+    device.context().copy(between, b.items, sizeof(N) * size_ * count);
+    b.items = between;
+  }
+  substitute(b, {between}, x);
+}
+
+template <Scalar T>
 void Chain<T>::solve(const Prepared& prepared, const N* b, N* x, Offset columns) {
   const std::scoped_lock lock(mutex_);
-  const auto& [first, second] = prepared.plans;
-  const Op op = prepared.op;
-  const Index* b_order = (op == Op::plain ? rows_ : columns_).data();
-  const Index* x_order = (op == Op::plain ? columns_ : rows_).data();
-  const double omega = omega_.value_or(1);
+  const bool is_plain = prepared.op == Op::plain;
   const Offset most = block_.size() > 0 ? substituted_together : 1;
-  for (Offset done = 0; done < columns;) {
-    const auto count = static_cast<int>(std::min(columns - done, most));
-    const N* given = b + done * size_;
-    N* result = x + done * size_;
-    N* between = result;
-    if (between_.size() > 0)
-      between = count == 1 ? between_.data() : block_.data() + block_workspace(size_);
-    if (second) {
-      first->solve({given, b_order}, {between}, op, {omega}, count, block_.data());
-      second->solve(
-          {between}, {result, x_order}, op, {omega, omega_.has_value()}, count, block_.data());
-    } else {
-      if (b == x) rows_.device().context().copy(between, given, sizeof(N) * size_ * count);
-      first->solve({b == x ? between : given, b_order}, {result, x_order}, op, {omega}, count,
-          block_.data());
-    }
-    done += count;
+  for (Offset done = 0; done < columns; done += most) {
+    solve_together(prepared, {b + done * size_, (is_plain ? rows_ : columns_).data()},
+        {x + done * size_, (is_plain ? columns_ : rows_).data()},
+        static_cast<int>(std::min(columns - done, most)));
   }
 }
 

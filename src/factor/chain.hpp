@@ -55,13 +55,15 @@ class Chain {
   [[nodiscard]] const Buffer<Index>& columns() const { return columns_; }
 
  private:
+  void solve_together(const Prepared& prepared, Permuted<const N> b, Permuted<N> x, int count);
+
   std::vector<Link<T>> links_;
   Buffer<Index> rows_;
   Buffer<Index> columns_;
   std::optional<double> omega_;
   Index size_;
   Buffer<N> between_;  ///< Only with permutations; otherwise x serves.
-  Buffer<N> block_;    ///< The workspace of a block, and then its `between_`.
+  Buffer<N> block_;    ///< The workspace of a block, and then room for its columns.
   std::mutex mutex_;
 };
 

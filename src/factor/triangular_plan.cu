@@ -76,7 +76,6 @@ TriangularPlan<T>::TriangularPlan(std::shared_ptr<const Schedule> schedule, Tria
   copied_values_ = Buffer<N>(device, entries_);
   copy_columns(*schedule_, {offsets_.data(), static_cast<Index>(unknowns_.size()), entries_},
       positions_.data(), columns_.data());
-  positions_ = Buffer<Index>(device);
 }
 
 template <Scalar T>

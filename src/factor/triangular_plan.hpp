@@ -30,6 +30,9 @@ class TriangularPlan final : public Derived<T> {
   void solve(Permuted<const N> b, Permuted<N> x, Op op, Relaxation relaxation, int count,
       N* workspace) const;
 
+  /// Of each row, in the order of the solve.
+  [[nodiscard]] const Index* positions() const { return positions_.data(); }
+
  private:
   std::shared_ptr<const Schedule> schedule_;
   TriangleKind kind_;
