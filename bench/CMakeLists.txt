@@ -54,6 +54,7 @@ if(SPARSA_TESTS)
   add_test(NAME bench_factors COMMAND sparsa_bench --device cpu --scalar f32,f64,c64,c128
     --only trsv,trsv_direct,ilu0,ilu0_refresh,ic0,solve_cg_icc,solve_cg_icc_multicolor
     --only solve_cg_icc_block,solve_bcgs_jacobi,solve_bcgs_ilu,solve_gmres_jacobi,solve_gmres_ilu
+    --only solve_cg_amg,solve_gmres_amg,amg_refresh
     convection3d:6 helmholtz3d:5 mesh:${CMAKE_CURRENT_SOURCE_DIR}/problem/cube.txt:2:rcm)
   # The program passes over a given matrix that meets a zero pivot, and none of these should.
   set_tests_properties(bench_factors PROPERTIES FAIL_REGULAR_EXPRESSION "pivot")

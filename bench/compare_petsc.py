@@ -27,7 +27,18 @@ TIMED = [
     ("convection3d", "bcgs", "ilu"),
     ("convection3d", "gmres", "jacobi"),
     ("convection3d", "gmres", "ilu"),
+    ("diffusion3d", "cg", "amg"),
+    ("convection3d", "gmres", "amg"),
 ]
+
+# The multigrids that PETSc offers, of which the best counts. GAMG's smoother is Sparsa's.
+GAMG = "gamg -mg_levels_ksp_type chebyshev -mg_levels_ksp_max_it 2 -mg_levels_pc_type jacobi"
+GAMGS = [GAMG, f"{GAMG} -pc_gamg_threshold 0.01"]
+HYPRE = "hypre" + "".join(
+    f" -pc_hypre_boomeramg_{option}"
+    for option in ["coarsen_type HMIS", "interp_type ext+i", "P_max 4"]
+)
+MULTIGRIDS = [*GAMGS, "hypre", HYPRE, f"{HYPRE} -pc_hypre_boomeramg_agg_nl 1"]
 
 # Taken before PETSc starts MPI here, whose variables would confuse mpiexec.
 RANK_ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -85,15 +96,19 @@ def run_petsc(folder: Path, method: str, preconditioner: str, repeats: int = 1) 
     A = load(folder)
     b = petsc().Vec().load(petsc().Viewer().createBinary(str(folder / "b.petsc")))
     x = A.createVecRight()
+    if (folder / "xyz.npy").exists():
+        xyz = np.load(folder / "xyz.npy")
+        A.setBlockSize(3)
+        nodes = petsc().Vec().createWithArray(xyz.ravel(), bsize=3)
+        A.setNearNullSpace(petsc().NullSpace().createRigidBody(nodes))
     times = []
     for _ in range(repeats):
         ksp = petsc().KSP().create()
         ksp.setType(method.split()[0])
-        ksp.getPC().setType(preconditioner)
         ksp.setOperators(A)
         ksp.setTolerances(rtol=1e-8, atol=0)
         petsc().Options().clear()
-        petsc().Options().insertString(f"-ksp_type {method}")
+        petsc().Options().insertString(f"-ksp_type {method} -pc_type {preconditioner}")
         ksp.setFromOptions()
         if method == "minres":  # PETSc 3.18's has only the preconditioned norm.
             ksp.setConvergenceTest(
@@ -117,6 +132,8 @@ def run_sparsa(sparsa: str, folder: Path, method: str, preconditioner: str) -> O
     options = f"--json --device cpu --scalar {scalar()} {COMMON}"
     options += f" -ksp_type {method} -pc_type {preconditioner}"
     command = [sparsa, "solve", str(folder / "A.petsc"), "-b", str(folder / "b.petsc")]
+    if (folder / "xyz.npy").exists():
+        command += ["--coordinates", str(folder / "xyz.npy")]
     done = subprocess.run(command + options.split(), capture_output=True, check=False)
     report = json.loads(done.stdout)
     return Outcome(report["converged"], report["iterations"], report["solve_seconds"])
@@ -150,32 +167,54 @@ def compare_counts(sparsa: str, matrices: list[str], folder: Path) -> None:
             print(f"{Path(matrix).name:24} {method:12} {preconditioner:7} {ours}/{theirs}")
 
 
-def compare_times(sparsa: str, size: int, all_cores: int, folder: Path) -> None:
+def compare_multigrid(sparsa: str, matrices: list[str], folder: Path) -> None:
+    print("Iterations: Sparsa, then GAMG with its own threshold and with 0.01.")
+    for matrix in matrices:
+        method = "cg" if prepare(sparsa, matrix, folder) else "gmres"
+        model, _, side = matrix.partition(":")
+        if model == "elasticity3d":
+            grid = np.indices([int(side)] * 3, dtype=float)
+            np.save(folder / "xyz.npy", grid.reshape(3, -1)[::-1].T.copy())
+        ours = run_sparsa(sparsa, folder, method, "gamg")
+        print(f"{Path(matrix).name:24}", ours, *(run_petsc(folder, method, pc) for pc in GAMGS))
+        (folder / "xyz.npy").unlink(missing_ok=True)
+
+
+def run_ranks(cores: int, folder: Path, method: str, preconditioner: str) -> Outcome:
+    command = ["mpiexec", "-n", str(cores), sys.executable, __file__, "--rank"]
+    output = subprocess.check_output(
+        [*command, str(folder), method, preconditioner], env=RANK_ENVIRONMENT
+    )
+    return Outcome(**json.loads(output))
+
+
+def compare_times(sparsa: str, size: int, all_cores: int, only: str | None, folder: Path) -> None:
     print("Set-up and solve in seconds (iterations), once warm. PETSc has the best of three.")
     for model, method, preconditioner in TIMED:
+        if only not in (None, preconditioner):
+            continue
         prepare(sparsa, f"{model}:{size}", folder)
-        cores = all_cores if preconditioner == "jacobi" else 1
+        cores = 1 if preconditioner in ("ilu", "icc") else all_cores
         ours = run_bench(
             sparsa, f"{model}:{size}", f"solve_{method}_{preconditioner}", cores, folder
         )
-        command = ["mpiexec", "-n", str(cores), sys.executable, __file__, "--rank"]
-        output = subprocess.check_output(
-            [*command, str(folder), method, preconditioner], env=RANK_ENVIRONMENT
-        )
-        theirs = Outcome(**json.loads(output))
-        print(
-            f"{model}:{size} {method:6} {preconditioner:7} {cores} cores: "
-            f"{ours.seconds:.4f} ({ours}), PETSc {theirs.seconds:.4f} ({theirs}), "
-            f"ratio {theirs.seconds / ours.seconds:.2f}"
-        )
+        for variant in MULTIGRIDS if preconditioner == "amg" else [preconditioner]:
+            theirs = run_ranks(cores, folder, method, variant)
+            print(
+                f"{model}:{size} {method:6} {cores} cores: {ours.seconds:.4f} ({ours}), "
+                f"PETSc {theirs.seconds:.4f} ({theirs}), "
+                f"ratio {theirs.seconds / ours.seconds:.2f}, {variant}"
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sparsa", default="build/release/bin/sparsa")
     parser.add_argument("--cores", type=int, default=os.cpu_count())
+    parser.add_argument("--only", metavar="PRECONDITIONER", help="of --times: such as ilu or amg")
     task = parser.add_mutually_exclusive_group(required=True)
     task.add_argument("--counts", nargs="+", metavar="MATRIX", help="files or specs")
+    task.add_argument("--multigrid", nargs="+", metavar="MATRIX", help="counts beside GAMG's")
     task.add_argument("--times", type=int, metavar="N", help="the side of the grids")
     task.add_argument("--rank", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -187,8 +226,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if arguments.counts:
             compare_counts(arguments.sparsa, arguments.counts, Path(folder))
+        elif arguments.multigrid:
+            compare_multigrid(arguments.sparsa, arguments.multigrid, Path(folder))
         else:
-            compare_times(arguments.sparsa, arguments.times, arguments.cores, Path(folder))
+            compare_times(
+                arguments.sparsa, arguments.times, arguments.cores, arguments.only, Path(folder)
+            )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include "fail.hpp"
 #include "measure/case.hpp"
 #include "peer/peer.hpp"
+#include "problem/problem.hpp"
 
 namespace sparsa::bench {
 namespace {
@@ -20,6 +21,7 @@ struct Request {
   std::optional<int> threads;
   std::string data;
   std::string json;
+  std::string save;
 };
 
 void describe_options(CLI::App& app, Request& request) {
@@ -50,6 +52,9 @@ void describe_options(CLI::App& app, Request& request) {
   app.add_option("--data", request.data, "The folder that holds matrices/ and meshes/")
       ->envname("SPARSA_TEST_DATA");
   app.add_option("--json", request.json, "Write the results to this file too");
+  app.add_option(
+         "--save", request.save, "Write the one given MATRIX to this file, and time nothing")
+      ->needs(matrices);
   app.footer("Exit codes: 0 all correct, 1 a case failed or gave a wrong result, 2 bad usage.");
 }
 
@@ -88,6 +93,13 @@ std::vector<Case> chosen_cases(const Request& request, const Device& device) {
   return cases;
 }
 
+/// For the comparisons with other programs, which cannot refine a mesh.
+int save(const Request& request, const Device& device) {
+  if (request.matrices.size() > 1) fail("--save takes one matrix, not {}", request.matrices.size());
+  write_matrix(request.save, Problem(request.matrices[0]).matrix<double>(device));
+  return 0;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Times Sparsa beside cuSPARSE, cuBLAS or MKL, and checks that the results agree.");
   Request request;
@@ -100,6 +112,7 @@ int run(int argc, char** argv) {
 
   if (request.threads) set_threads(*request.threads);
   const Device device = open_device(request.device);
+  if (!request.save.empty()) return save(request, device);
   const std::vector<Case> cases = chosen_cases(request, device);
   Results results(device, request.json);
   for (const Case& test : cases) {

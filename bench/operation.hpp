@@ -29,6 +29,8 @@ enum class Operation : std::uint8_t {
   solve_bcgs_ilu,
   solve_gmres_jacobi,
   solve_gmres_ilu,
+  solve_gmres_amg,
+  amg_refresh,
   ic0,
   cg_jacobi,
   cg_jacobi_graph,
@@ -36,6 +38,7 @@ enum class Operation : std::uint8_t {
   solve_cg_icc,
   solve_cg_icc_multicolor,
   solve_cg_icc_block,
+  solve_cg_amg,
 };
 
 using Operations = std::set<Operation>;
@@ -43,8 +46,9 @@ using Operations = std::set<Operation>;
 inline constexpr std::array operation_names{"spmv", "spmv_best", "spmm", "spmv_t", "spmv_plan",
     "spmv_refresh", "spmv_refresh_only", "assembly_refresh", "spgemm", "spgemm_refresh", "ptap",
     "trsv", "trsv_direct", "ilu0", "ilu0_refresh", "solve_bcgs_jacobi", "solve_bcgs_ilu",
-    "solve_gmres_jacobi", "solve_gmres_ilu", "ic0", "cg_jacobi", "cg_jacobi_graph",
-    "solve_cg_jacobi", "solve_cg_icc", "solve_cg_icc_multicolor", "solve_cg_icc_block"};
+    "solve_gmres_jacobi", "solve_gmres_ilu", "solve_gmres_amg", "amg_refresh", "ic0", "cg_jacobi",
+    "cg_jacobi_graph", "solve_cg_jacobi", "solve_cg_icc", "solve_cg_icc_multicolor",
+    "solve_cg_icc_block", "solve_cg_amg"};
 
 inline std::string_view name(Operation op) {
   return operation_names.at(static_cast<std::size_t>(op));

@@ -90,6 +90,13 @@ void add_solve(CLI::App& app, Request& request) {
   solve.add_option("-b", request.operand,
       "Right-hand sides; by default the file's own, or A times a random vector");
   solve.add_option("--x0", request.guess, "The initial guess; by default zero");
+  CLI::Option* modes = solve.add_option(
+      "--near-null-space", request.modes, "For multigrid: columns that A maps to nearly zero");
+  solve
+      .add_option("--coordinates", request.modes,
+          "For multigrid on elasticity: the position of each node, one a row")
+      ->each([&](const std::string&) { request.modes_are_coordinates = true; })
+      ->excludes(modes);
   add_output(solve, request, "-o", "Where X is written, if the solve converges");
   add_plot(solve, request, "Draw the residual of each iteration");
   CLI::Option* transpose = solve.add_flag_callback(
@@ -170,8 +177,8 @@ std::optional<Request> parse_request(std::vector<std::string> arguments) {
     refuse("{}; see `sparsa {} --help`", error.what(), given[0]->get_name());
   }
   if (request.command == nullptr) refuse("a command is needed\n\n{}", app.help());
-  const std::array<std::optional<std::string>, 3> inputs{
-      request.matrix, request.operand, request.guess};
+  const std::array<std::optional<std::string>, 4> inputs{
+      request.matrix, request.operand, request.guess, request.modes};
   if (std::ranges::count(inputs, "-") > 1) refuse("only one operand can come from standard input");
   return request;
 }

@@ -35,6 +35,8 @@ struct Request {
   std::string matrix;                  ///< A file or spec.
   std::optional<std::string> operand;  ///< The right-hand side, or the factor B.
   std::optional<std::string> guess;
+  std::optional<std::string> modes;  ///< The near-null space, or the coordinates that give it.
+  bool modes_are_coordinates = false;
   std::optional<std::string> output;
   WriteOptions writing;
   std::optional<std::string> plot;

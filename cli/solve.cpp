@@ -1,4 +1,4 @@
-// sparsa solve A [-b B] [--x0 X0] [-o X] [--plot FILE.svg]
+// sparsa solve A [-b B] [--x0 X0] [--coordinates XYZ] [-o X] [--plot FILE.svg]
 #include "command.hpp"
 #include "interrupt.hpp"
 #include "progress.hpp"
@@ -12,11 +12,13 @@ struct Sources {
   Source A;
   std::optional<Source> b;
   std::optional<Source> x0;
+  std::optional<Source> modes;
 
   [[nodiscard]] std::vector<Outline> outlines() const {
     std::vector<Outline> all{A.outline()};
     if (b) all.push_back(b->outline());
     if (x0) all.push_back(x0->outline());
+    if (modes && modes->outline().field == Field::complex) all.push_back(modes->outline());
     return all;
   }
 };
@@ -27,12 +29,30 @@ void require_guess_fits(const std::optional<Source>& x0, Shape x) {
       dimensions(x0->outline().shape), dimensions(x));
 }
 
+void require_modes_fit(const Source& modes, bool are_coordinates, Offset unknowns) {
+  const Shape shape = modes.outline().shape;
+  if (are_coordinates && (shape.cols > 3 || shape.rows * shape.cols != unknowns)) {
+    refuse(
+        "{}: the coordinates are {}, but must have up to 3 columns and one item for each of "
+        "the {} unknowns",
+        modes.name(), dimensions(shape), unknowns);
+  }
+  if (!are_coordinates && shape.rows != unknowns) {
+    refuse("{}: the near-null space is {}, but must have {} rows", modes.name(), dimensions(shape),
+        unknowns);
+  }
+}
+
 /// Checks the sizes from the headers, before any entry is read.
 Sources open_sources(const Request& request) {
-  Sources sources{open_matrix(request), {}, {}};
+  Sources sources{open_matrix(request), {}, {}, {}};
   if (request.operand) sources.b = open_source(*request.operand, request);
   if (request.guess) sources.x0 = open_source(*request.guess, request);
   const Shape a = under(request.op, sources.A.outline().shape);
+  if (request.modes) {
+    sources.modes = open_source(*request.modes, request);
+    require_modes_fit(*sources.modes, request.modes_are_coordinates, a.cols);
+  }
   const Method method = request.options.method;
   if (a.rows != a.cols && method != Method::automatic && method != Method::lsqr) {
     refuse("{}: the matrix is {}, but {} needs a square one; -ksp_type lsqr takes any",
@@ -65,9 +85,15 @@ Vector<T> manufactured_side(Matrix<T>& A, Op op) {
 /// Fills `residuals` if they are to be plotted.
 template <Scalar T>
 Report solve(const Request& request, const Matrix<T>& A, const Vector<T>& b, Vector<T>& x,
-    std::vector<double>& residuals) {
+    std::optional<Source>& modes, std::vector<double>& residuals) {
   Options options = request.options;
   if (request.guess) options.initial_guess_nonzero = true;
+  std::optional<Vector<T>> near_null;
+  if (modes) near_null = load_vector<T>(std::move(*modes), A.device());
+  if (near_null && request.modes_are_coordinates) {
+    if (options.block_size == 1) options.block_size = near_null->cols();
+    near_null = rigid_body_modes(*near_null);
+  }
   ProgressLine line;
   const bool prints_steps = options.monitor || options.monitor_true_residual;
   options.on_progress = [&](const Step& step) {
@@ -87,7 +113,9 @@ Report solve(const Request& request, const Matrix<T>& A, const Vector<T>& b, Vec
   std::optional<Diversion> diversion;
   if (request.json || output_is_stdout(request)) diversion.emplace();
   const Interruptible interruptible;
-  return Solver<T>({A, request.op}, options).solve(b, x);
+  Solver<T> solver({A, request.op}, options);
+  if (near_null) solver.set_near_null_space(*near_null);
+  return solver.solve(b, x);
 }
 
 /// An x that is no solution is never written, and one that was not tested is called so.
@@ -131,7 +159,7 @@ Result run_solve(const Request& request) {
     Vector<T> x =
         from.x0 ? load_vector<T>(std::move(*from.x0), device) : Vector<T>(unknowns, device);
     std::vector<double> residuals;
-    const Report report = solve(request, A, b, x, residuals);
+    const Report report = solve(request, A, b, x, from.modes, residuals);
 
     Result result = report_on(A, request);
     add_report(result, request, side, report);

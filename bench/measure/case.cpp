@@ -80,6 +80,12 @@ Measurement measure(Operation op, const Case& test, const Problem& problem, Subj
       return measure_solve(subject, Method::gmres, Preconditioner::jacobi);
     case Operation::solve_gmres_ilu:
       return measure_solve(subject, Method::gmres, Preconditioner::ilu);
+    case Operation::solve_gmres_amg:
+      return measure_solve(subject, Method::gmres, Preconditioner::gamg);
+    case Operation::solve_cg_amg:
+      return measure_solve(subject, Method::cg, Preconditioner::gamg);
+    case Operation::amg_refresh:
+      return measure_amg_refresh(subject);
     case Operation::solve_cg_icc_block:
       return measure_block_solve(subject);
     case Operation::ic0:

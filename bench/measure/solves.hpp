@@ -110,6 +110,30 @@ Measurement measure_solve(Subject<T>& subject, Method method, Preconditioner pre
   return measured;
 }
 
+/// A solver's set-up after new values, beside its first one.
+template <Scalar T>
+Measurement measure_amg_refresh(Subject<T>& subject) {
+  Options options = cg_options(whole_solve<T>());
+  if (!is_hermitian(subject.A, 4 * epsilon<T>)) options.method = Method::gmres;
+  options.preconditioner = Preconditioner::gamg;
+  const Vector<T> b(subject.csr_product().y, subject.device());
+  Vector<T> x = poisoned<T>(b.rows(), b.device());
+  std::array<std::array<double, 3>, 2> seconds{};
+  for (std::size_t sample = 0; sample < seconds[0].size(); ++sample) {
+    Matrix<T> A = copy(subject.A);
+    scale(A, 3);
+    Solver solver(A, options);
+    seconds[0][sample] = solver.solve(b, x).setup_seconds;
+    A.set_values(subject.A);
+    seconds[1][sample] = solver.solve(b, x).setup_seconds;
+  }
+  for (auto& samples : seconds) std::ranges::sort(samples);
+  return {.seconds = seconds[1][1],
+      .peers = {{"Sparsa, from scratch", seconds[0][1]}},
+      .error = relative_difference(subject.peer_product(x).to_host(), subject.csr_product().y),
+      .error_limit = 10 * whole_solve<T>().rtol};
+}
+
 /// The tolerance bounds the residuals and not the solutions, so the error compares A x.
 template <Scalar T>
 Measurement measure_cg_solve(

@@ -59,10 +59,10 @@ std::vector<Case> suite(const fs::path& data) {
       Operations{spmv_best, spmm, assembly_refresh, Operation::ptap, trsv, ilu0, ilu0_refresh};
   const Operations cg{cg_jacobi, cg_jacobi_graph};
   const Operations on_definite_mesh = on_mesh | cg | Operations{ic0};
-  const Operations solve =
-      cg | Operations{solve_cg_jacobi, solve_cg_icc, solve_cg_icc_multicolor, solve_cg_icc_block};
+  const Operations solve = cg | Operations{solve_cg_jacobi, solve_cg_icc, solve_cg_icc_multicolor,
+                                    solve_cg_icc_block, solve_cg_amg, amg_refresh};
   const Operations general_solve{
-      solve_bcgs_jacobi, solve_bcgs_ilu, solve_gmres_jacobi, solve_gmres_ilu};
+      solve_bcgs_jacobi, solve_bcgs_ilu, solve_gmres_jacobi, solve_gmres_ilu, solve_gmres_amg};
 
   std::vector<Case> cases;
   const auto generated = [&](const char* spec, const char* set, const Operations& operations) {

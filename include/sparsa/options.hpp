@@ -38,6 +38,7 @@ enum class Preconditioner : std::uint8_t {
   icc,
   lu,
   cholesky,
+  gamg,     ///< Algebraic multigrid by smoothed aggregation.
   bjacobi,  ///< In one process there is one block, so both of these are `Options::sub`.
   schwarz,  ///< `asm`
   shell,    ///< The caller's own; see `Solver::precondition_with`.
@@ -68,6 +69,30 @@ struct SorOptions {
   double omega = 1;
   int iterations = 1;
   SorSweep sweep = SorSweep::symmetric;
+};
+
+/// Both scale by the l1 norms of the rows, so `richardson` is l1-Jacobi.
+enum class Smoother : std::uint8_t { chebyshev, richardson };
+
+enum class CoarseSolve : std::uint8_t { inverse, smoother };
+
+/// `automatic` keeps the cycle in single precision where that costs no convergence.
+enum class CyclePrecision : std::uint8_t { automatic, full };
+
+struct MultigridOptions {
+  /// Entries up to this, relative to their two diagonal entries, are weak. If it is not given, they
+  /// are compared with the largest in their row and column.
+  std::optional<double> threshold{};
+
+  std::optional<int> coarse_limit{};  ///< Coarsening goes on while a level has more rows.
+  int max_levels = 30;
+  int prolongator_smooths = 1;
+
+  Smoother smoother = Smoother::chebyshev;
+  int smoother_steps = 2;  ///< Before the coarse correction, and again after it.
+  double richardson_scale = 1;
+  CoarseSolve coarse_solve = CoarseSolve::inverse;
+  CyclePrecision precision = CyclePrecision::automatic;
 };
 
 /// The preconditioner of each block of `bjacobi` and `asm`.
@@ -120,8 +145,9 @@ struct Options {
 
   FactorOptions factor{};
   SorOptions sor{};
+  MultigridOptions multigrid{};
   SubOptions sub{};
-  int block_size = 1;
+  int block_size = 1;  ///< The unknowns of a node, for `pbjacobi` and `gamg`.
 
   /// A maps the vector of ones to zero, as in a pure Neumann problem. See `Solver::set_null_space`.
   bool constant_null_space = false;

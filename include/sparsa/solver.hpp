@@ -14,6 +14,11 @@ namespace sparsa {
 template <Scalar T>
 [[nodiscard]] Choice default_choice(const Matrix<T>& A);
 
+/// The translations and rotations of nodes with 1, 2 or 3 coordinates, one node a row, for unknowns
+/// that are numbered node by node.
+template <Scalar T>
+[[nodiscard]] Vector<T> rigid_body_modes(const Vector<T>& coordinates);
+
 /// Solves with one matrix, which it keeps alive and whose value changes it follows. It owns its
 /// workspace, so a repeated solve allocates nothing. One thread uses it at a time.
 template <Scalar T>
@@ -42,6 +47,10 @@ class Solver {
   /// aside, since no x can match it. Without `left`, `basis` serves if it can.
   void set_null_space(const Vector<T>& basis);
   void set_null_space(const Vector<T>& basis, const Vector<T>& left);
+
+  /// Tells multigrid which columns the matrix maps to nearly zero, such as `rigid_body_modes`. By
+  /// default they are a constant for each unknown of a node.
+  void set_near_null_space(const Vector<T>& columns);
 
   /// Solves for every column of b. `rtol` replaces the one in the options for this call.
   Report solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol = {});

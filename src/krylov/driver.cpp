@@ -11,7 +11,7 @@ Driver<T>::Driver(System<T> system, KrylovMethod<T> method, Index columns)
     : system_(std::move(system)),
       method_(std::move(method)),
       vectors_(system_.device),
-      columns_(system_.device, columns),
+      columns_(Buffer<AnyColumn>::zeros(system_.device, columns)),
       seen_(columns),
       diagonal_(system_.device, system_.shape.cols, system_.M),
       space_(arrange(columns)) {

@@ -1,9 +1,10 @@
 #include "krylov/estimates.hpp"
 
-#include <array>
+#include <vector>
 
 #include "backend/patterns.hpp"
 #include "backend/uniform.hpp"
+#include "krylov/basis.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -31,28 +32,60 @@ double normalise(Vector<T>& v) {
   return size;
 }
 
-constexpr int arnoldi_steps = 10;
-using Small = std::array<std::array<std::complex<double>, arnoldi_steps>, arnoldi_steps>;
-
-/// By Gelfand's formula, from the power 2^20.
-double spectral_radius(Small H) {
+/// Of an n x n matrix, by Gelfand's formula from the power 2^20.
+template <class W>
+double spectral_radius(std::vector<W> H, int n) {
   double radius = 1;
   for (int squarings = 0; squarings <= 20; ++squarings) {
     double size = 0;
-    for (const auto& row : H) {
-      for (const auto entry : row) size += std::abs(entry);
-    }
+    for (const W entry : H) size += magnitude(entry);
     if (size == 0) return 0;
     radius *= std::pow(size, std::ldexp(1, -squarings));
-    Small square{};
-    for (int i = 0; i < arnoldi_steps; ++i) {
-      for (int j = 0; j < arnoldi_steps; ++j) {
-        for (int k = 0; k < arnoldi_steps; ++k) square[i][j] += H[i][k] / size * (H[k][j] / size);
-      }
+    for (W& entry : H) entry = 1 / size * entry;
+    std::vector<W> square(H.size());
+    for (int i = 0; i < n * n; ++i) {
+      for (int k = 0; k < n; ++k) square[i] += H[i - i % n + k] * H[k * n + i % n];
     }
     H = square;
   }
   return radius;
+}
+
+/// The Hessenberg matrix of scale A, column after column. It ends in zeros once the space is
+/// invariant.
+template <Scalar T>
+Buffer<Wide<T>> arnoldi(const Operator<T>& A, const Vector<T>& start, int steps, Real<T> scale) {
+  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  const Device& device = start.device();
+  const Offset rows = start.rows();
+  const Offset spacing = spacing_for(rows);
+  const Buffer<Number<T>> V(device, (steps + 1) * spacing);
+  device.context().copy(V.data(), start.read(Side::device).data(), rows * sizeof(T));
+  auto hessenberg = Buffer<Wide<T>>::zeros(device, steps * steps);
+  const Basis<T> basis(device, {rows, 1}, steps);
+  const BasisView<T> passes = basis.view();
+  for_each(device, 1, SPARSA_KERNEL((Offset), { passes.use(0, 1); }));
+  for (int j = 0; j < steps; ++j) {
+    Number<T>* w = V.data() + (j + 1) * spacing;
+    Wide<T>* h = hessenberg.data() + j * steps;
+    A.apply(Op::plain, w - spacing, w, 1, {});
+    if (scale != 1) sweep(device, rows, SPARSA_KERNEL((Offset i), { w[i] = scale * w[i]; }));
+    basis.measure({V.data(), spacing, 0}, w, nullptr);
+    if (j + 1 < steps) basis.subtract({V.data(), spacing, 0}, w, nullptr);
+    for_each(device, 1, SPARSA_KERNEL((Offset), {
+      for (int k = 0; k <= j; ++k) h[k] = passes.coefficient(0, k);
+      const Batch<T>& last = passes.batch_of(0, j);
+      if (last.squares_after > epsilon * last.squares_before)
+        h[j + 1] = std::sqrt(last.squares_after);
+      passes.use(0, j + 2);
+    }));
+    if (j + 1 == steps) break;
+    sweep(device, rows, SPARSA_KERNEL((Offset i), {
+      const double norm = real(h[j + 1]);
+      w[i] = static_cast<Real<T>>(norm > 0 ? 1 / norm : 0) * w[i];
+    }));
+  }
+  return hessenberg;
 }
 
 }  // namespace
@@ -79,28 +112,15 @@ double estimate_two_norm(const Operator<T>& A, const Device& device, Shape shape
 }
 
 template <Scalar T>
-double outermost_eigenvalue(const Operator<T>& A, const Device& device, Offset rows) {
-  const double invariant = std::sqrt(std::numeric_limits<Real<T>>::epsilon());
-  std::vector<Vector<T>> basis;
-  normalise(basis.emplace_back(noise<T>(device, rows)));
-  Small H{};
+double outermost_eigenvalue(
+    const Operator<T>& A, const Device& device, Offset rows, int steps, double size) {
+  Vector<T> start = noise<T>(device, rows);
+  normalise(start);
+  const auto scale = static_cast<Real<T>>(std::isnormal(size) ? 1 / size : 1);
+  std::vector<Wide<T>> H = arnoldi(A, start, steps, scale).to_host();
   double trace = 0;
-  for (int j = 0; j < arnoldi_steps; ++j) {
-    Vector<T> w(rows, device);
-    apply(A, Op::plain, basis[j], w);
-    const double before = norm(w);
-    for (int i = 0; i <= j; ++i) {
-      const T part = dot(basis[i], w);
-      axpy(-part, basis[i], w);
-      H[i][j] = part;
-    }
-    trace += H[j][j].real();
-    const double rest = normalise(w);
-    if (j + 1 == arnoldi_steps || rest <= invariant * before) break;
-    H[j + 1][j] = rest;
-    basis.push_back(std::move(w));
-  }
-  return std::copysign(spectral_radius(H), trace);
+  for (int j = 0; j < steps; ++j) trace += real(H[j * steps + j]);
+  return std::copysign(spectral_radius(std::move(H), steps) / scale, trace);
 }
 
 SPARSA_INSTANTIATE(estimate_infinity_norm);

@@ -14,8 +14,10 @@ template <Scalar T>
 template <Scalar T>
 [[nodiscard]] double estimate_two_norm(const Operator<T>& A, const Device& device, Shape shape);
 
-/// The spectral radius after ten steps of Arnoldi, negative if the eigenvalues mostly are.
+/// The spectral radius after some steps of Arnoldi, negative if the eigenvalues mostly are.
+/// `size` is its order of magnitude, which keeps squares in range.
 template <Scalar T>
-[[nodiscard]] double outermost_eigenvalue(const Operator<T>& A, const Device& device, Offset rows);
+[[nodiscard]] double outermost_eigenvalue(
+    const Operator<T>& A, const Device& device, Offset rows, int steps, double size);
 
 }  // namespace sparsa::detail

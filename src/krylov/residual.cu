@@ -29,15 +29,6 @@ struct NormSums {
   }
 };
 
-struct LargestTwo {
-  Largest<double> first;
-  Largest<double> second;
-
-  SPARSA_SHARED friend LargestTwo operator+(LargestTwo a, LargestTwo b) {
-    return {a.first + b.first, a.second + b.second};
-  }
-};
-
 bool is_weighted(NormType type) {
   return type != NormType::unpreconditioned && type != NormType::none;
 }

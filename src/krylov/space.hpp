@@ -61,6 +61,15 @@ struct Several {
   }
 };
 
+struct LargestTwo {
+  Largest<double> first;
+  Largest<double> second;
+
+  SPARSA_SHARED friend LargestTwo operator+(LargestTwo a, LargestTwo b) {
+    return {a.first + b.first, a.second + b.second};
+  }
+};
+
 /// Whether a dot product of vectors with these norms is no more than the square of rounding. Nearer
 /// misses are common, and the recurrences get over them.
 template <Scalar T>

@@ -23,13 +23,15 @@ struct Operands {
   const N* y = nullptr;  ///< Null drops its term.
   const N* w = nullptr;
   Wide<T>* dot = nullptr;
+  bool adds_x = false;  ///< Makes it a smoother's step. It needs a y, and x shaped like z.
 
   /// What a row comes to, given its sum in A x.
   [[nodiscard]] SPARSA_SHARED N result(Offset row, N sum) const {
     // Not a product with 1: in complex numbers that turns an Inf into a NaN.
     N total = alpha == N{1} ? sum : alpha * sum;
-    if (y != nullptr) total += beta * y[row];
-    return total;
+    if (y == nullptr) return total;
+    total += beta * y[row];
+    return adds_x ? total + x[row] : total;
   }
 
   /// Returns what it stored.

@@ -2,6 +2,7 @@
 
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
+#include "solver/multigrid.hpp"
 #include "solver/watch.hpp"
 
 namespace sparsa::detail {
@@ -41,6 +42,10 @@ std::unique_ptr<Preconditioning<T>> preconditioning_for(
   if (rows != cols && kind != Preconditioner::jacobi)
     fail("-pc_type {} needs a square matrix, not {} x {}: use none or jacobi", name(kind), rows,
         cols);
+  if (kind == Preconditioner::gamg) {
+    return multigrid_preconditioning(
+        *subject.source(), subject.op(), subject.near_null_space(), options);
+  }
   return make_preconditioning(*subject.source(), subject.op(), options);
 }
 
@@ -103,8 +108,9 @@ KrylovMethod<T> Attempt<T>::make_method(Index columns, bool has_general) const {
     case Method::fgmres:
       return gmres<T>(subject_.device(), {subject_.shape().rows, columns},
           cycle_for(options_, subject_.shape().rows),
-          options_.method == Method::fgmres && has_general ? Flexibility::flexible
-                                                           : Flexibility::fixed);
+          has_general && (options_.method == Method::fgmres || preconditioning_->is_rounded())
+              ? Flexibility::flexible
+              : Flexibility::fixed);
     case Method::minres:
       return minres<T>();
     case Method::tfqmr:

@@ -15,6 +15,7 @@ class Attempt {
 
   /// With the side settled, and the options of a single block in place of `bjacobi`'s.
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] std::string description() const { return preconditioning_->description(); }
   void reuse_preconditioner(bool reuse) { options_.reuse_preconditioner = reuse; }
 
   /// Changes the method and keeps the preconditioner, unless that was made for the method.

@@ -1,5 +1,6 @@
 #include "solver/ladder.hpp"
 
+#include "krylov/row_scales.hpp"
 #include "solver/choice.hpp"
 
 namespace sparsa::detail {
@@ -15,6 +16,16 @@ double speed_of(const Device& device) { return device.is_cuda() ? 30 : 1; }
 
 /// Half of the default limit, so that running out of this is not taken for reaching that.
 constexpr double longest_trial = 5000;
+
+/// Below this many rows, complete factors cost little more than a hierarchy.
+constexpr Offset least_multigrid_rows = 10'000;
+
+/// About a third of what a solve by multigrid costs, in steps with Jacobi. A matrix dominated by
+/// its diagonal, as in a short time step, is solved by then.
+/// A GPU also spends some 4 ms on launches and waits, which is many steps on a small matrix.
+double steps_before_multigrid(const Device& device, Offset entries) {
+  return 48 + (device.is_cuda() ? 6e8 / (2e6 + static_cast<double>(entries)) : 0);
+}
 
 int steps(double count) { return static_cast<int>(std::min(count, 1e9)); }
 
@@ -42,6 +53,9 @@ Ladder<T>::Ladder(const Subject<T>& subject, const Options& options)
   if (!is_free) return;
   seems_definite_ = first_.method == Method::cg;
   if (!seems_definite_) first_ = {Method::bcgs, Preconditioner::ilu};
+  suits_multigrid_ =
+      subject.shape().rows >= least_multigrid_rows &&
+      (seems_definite_ || diagonal_has_one_sign<T>(subject.device(), *subject.system().entries));
   if (options.norm_type != NormType::none) stage_ = Stage::quick;
 }
 
@@ -70,14 +84,20 @@ template <Scalar T>
 Rung Ladder<T>::rung(Index columns) const {
   using enum Preconditioner;
   // A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those.
-  const double trial =
-      std::min(ordering_cost(columns) * (seems_definite_ ? 3 : 0.5), longest_trial);
+  const double jacobi_steps =
+      suits_multigrid_ ? steps_before_multigrid(subject_.device(), subject_.matrix()->nnz())
+                       : 3 * ordering_cost(columns);
+  const double trial = std::min(jacobi_steps / (seems_definite_ ? 1 : 6), longest_trial);
   switch (stage_) {
     case Stage::quick:
       return {first_,
           seems_definite_ ? "the matrix is Hermitian, and its diagonal has one sign"
                           : "the matrix is not Hermitian with a diagonal of one sign",
           steps(trial)};
+    case Stage::multigrid:
+      return {{seems_definite_ ? Method::cg : Method::gmres, gamg},
+          "the matrix is large, and its diagonal has one sign",
+          steps(std::min(ordering_cost(columns) / 2, longest_trial))};
     case Stage::sturdy:
       if (seems_definite_)
         return {
@@ -115,12 +135,14 @@ bool Ladder<T>::climb(const Outcome& failure, Index columns) {
                               failure.relative_residual < 1e-2 &&
                               failure.backward_error <= 2 * std::numeric_limits<Real<T>>::epsilon();
   if (reason == Reason::diverged_user || is_given_nan || is_at_rounding) return false;
-  if (reason == Reason::diverged_indefinite_mat) seems_definite_ = false;
+  if (reason == Reason::diverged_indefinite_mat) seems_definite_ = suits_multigrid_ = false;
 
   std::optional<Stage> next;
-  if (stage_ == Stage::quick) {
-    if (failure.iterations >= options_.max_iterations) return false;
-    quick_was_cut_ = reason == Reason::diverged_its;
+  if (stage_ <= Stage::multigrid && failure.iterations >= options_.max_iterations) return false;
+  if (stage_ == Stage::quick) quick_was_cut_ = reason == Reason::diverged_its;
+  if (stage_ == Stage::quick && suits_multigrid_) {
+    next = Stage::multigrid;
+  } else if (stage_ == Stage::quick || stage_ == Stage::multigrid) {
     next = direct_stage();
     // A further trial pays only if it can be much longer than the first.
     if (factoring_cost(columns) > 10 * ordering_cost(columns)) next = Stage::sturdy;
@@ -138,7 +160,7 @@ bool Ladder<T>::climb(const Outcome& failure, Index columns) {
 
 template <Scalar T>
 bool Ladder<T>::retreat() {
-  if (stage_ != Stage::cholesky && stage_ != Stage::lu) return false;
+  if (stage_ != Stage::multigrid && stage_ != Stage::cholesky && stage_ != Stage::lu) return false;
   fill_ = {HUGE_VAL, HUGE_VAL};
   stage_ = Stage::sturdy;
   return true;

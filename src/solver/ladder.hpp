@@ -37,7 +37,16 @@ class Ladder {
   [[nodiscard]] bool has_found_singular() const { return stage_ == Stage::shifted_lu; }
 
  private:
-  enum class Stage : std::uint8_t { only, quick, sturdy, cholesky, lu, shifted_lu, patient };
+  enum class Stage : std::uint8_t {
+    only,
+    quick,
+    multigrid,
+    sturdy,
+    cholesky,
+    lu,
+    shifted_lu,
+    patient
+  };
 
   /// In iterations.
   [[nodiscard]] double ordering_cost(Index columns) const;
@@ -52,6 +61,7 @@ class Ladder {
   Stage stage_ = Stage::only;
   Choice first_;
   bool seems_definite_ = false;
+  bool suits_multigrid_ = false;
   bool quick_was_cut_ = false;
   std::optional<Fill> fill_;  ///< Infinite if the factors do not fit.
 };

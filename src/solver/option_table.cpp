@@ -12,7 +12,7 @@ namespace {
 constexpr auto method_names = std::to_array<std::string_view>({"auto", "cg", "bicg", "bcgs",
     "gmres", "fgmres", "minres", "tfqmr", "lsqr", "chebyshev", "richardson", "preonly"});
 constexpr auto preconditioner_names = std::to_array<std::string_view>({"auto", "none", "jacobi",
-    "pbjacobi", "sor", "ilu", "icc", "lu", "cholesky", "bjacobi", "asm", "shell"});
+    "pbjacobi", "sor", "ilu", "icc", "lu", "cholesky", "gamg", "bjacobi", "asm", "shell"});
 constexpr auto ordering_names =
     std::to_array<std::string_view>({"auto", "natural", "rcm", "amd", "nd", "multicolor"});
 constexpr auto shift_names =
@@ -24,6 +24,28 @@ constexpr auto side_names = std::to_array<std::string_view>({"default", "left", 
 constexpr auto cg_names = std::to_array<std::string_view>({"hermitian", "symmetric"});
 constexpr auto refinement_names =
     std::to_array<std::string_view>({"refine_ifneeded", "refine_never", "refine_always"});
+constexpr auto smoother_names = std::to_array<std::string_view>({"chebyshev", "richardson"});
+constexpr auto precision_names = std::to_array<std::string_view>({"auto", "full"});
+
+/// For an option whose choices all mean what is done anyway.
+template <const auto& Names>
+void check_choice(Options& /*options*/, Setting setting) {
+  static_cast<void>(position_among(setting, Names));
+}
+
+constexpr auto only_agg = std::to_array<std::string_view>({"agg"});
+constexpr auto only_jacobi = std::to_array<std::string_view>({"jacobi"});
+constexpr auto only_preonly = std::to_array<std::string_view>({"preonly"});
+constexpr auto only_rowl1 = std::to_array<std::string_view>({"rowl1"});
+constexpr auto only_v = std::to_array<std::string_view>({"v"});
+
+/// One inverse stands for each of PETSc's direct solves, and like `svd` takes a singular matrix.
+void set_coarse_solve(Options& options, Setting setting) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"jacobi", "lu", "cholesky", "svd", "bjacobi", "redundant"});
+  options.multigrid.coarse_solve =
+      position_among(setting, names) == 0 ? CoarseSolve::smoother : CoarseSolve::inverse;
+}
 
 template <bool Options::* Field>
 void set_switch(Options& options, Setting setting) {
@@ -56,7 +78,7 @@ constexpr auto table = std::to_array<OptionEntry>({
         "preonly",
         [](Options& o, Setting s) { o.method = choice<Method>(s, method_names); }},
     {"pc_type", "PRECONDITIONER",
-        "auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, cholesky, bjacobi or asm",
+        "auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, cholesky, gamg, bjacobi or asm",
         [](Options& o, Setting s) {
           o.preconditioner = choice<Preconditioner>(s, preconditioner_names);
         }},
@@ -122,7 +144,32 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"pc_sor_local_symmetric", "", "", set_sweep<SorSweep::symmetric>},
     {"pc_sor_local_forward", "", "", set_sweep<SorSweep::forward>},
     {"pc_sor_local_backward", "", "", set_sweep<SorSweep::backward>},
-    {"mat_block_size", "N", "Size of pbjacobi's blocks (1)",
+    {"pc_gamg_threshold", "X", "Weak couplings, relative to the diagonal (to the largest)",
+        [](Options& o, Setting s) { o.multigrid.threshold = real_number(s); }},
+    {"pc_gamg_coarse_eq_limit", "N", "Most rows of the last level (128 on a GPU, else 64)",
+        [](Options& o, Setting s) { o.multigrid.coarse_limit = whole_number(s); }},
+    {"pc_gamg_agg_nsmooths", "N", "Jacobi steps on the prolongator (1)",
+        [](Options& o, Setting s) { o.multigrid.prolongator_smooths = whole_number(s); }},
+    {"pc_gamg_precision", "auto|full", "Of the cycle; auto is single where that is safe",
+        [](Options& o, Setting s) {
+          o.multigrid.precision = choice<CyclePrecision>(s, precision_names);
+        }},
+    {"pc_gamg_type", "TYPE", "", check_choice<only_agg>},
+    {"pc_mg_cycle_type", "TYPE", "", check_choice<only_v>},
+    {"pc_mg_levels", "N", "Most levels (30)",
+        [](Options& o, Setting s) { o.multigrid.max_levels = whole_number(s); }},
+    {"mg_levels_ksp_type", "chebyshev|richardson", "The smoother, on l1-Jacobi",
+        [](Options& o, Setting s) { o.multigrid.smoother = choice<Smoother>(s, smoother_names); }},
+    {"mg_levels_ksp_max_it", "N", "Its steps, before and after (2)",
+        [](Options& o, Setting s) { o.multigrid.smoother_steps = whole_number(s); }},
+    {"mg_levels_ksp_richardson_scale", "X", "Its damping (1)",
+        [](Options& o, Setting s) { o.multigrid.richardson_scale = real_number(s); }},
+    {"mg_levels_pc_type", "TYPE", "", check_choice<only_jacobi>},
+    {"mg_levels_pc_jacobi_type", "TYPE", "", check_choice<only_rowl1>},
+    {"mg_coarse_ksp_type", "TYPE", "", check_choice<only_preonly>},
+    {"mg_coarse_pc_type", "lu|jacobi", "Invert the last level, or only smooth it",
+        set_coarse_solve},
+    {"mat_block_size", "N", "Unknowns of a node, for pbjacobi and gamg (1)",
         [](Options& o, Setting s) { o.block_size = whole_number(s); }},
     {"mat_solve_storage_format", "auto|csr", "Layout for triangular solves", set_solve_layout},
     {"mat_cusparse_solve_storage_format", "F", "", set_solve_layout},
@@ -144,13 +191,17 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"mat_cusp_mult_storage_format", "F", "", set_layout},
 });
 
-constexpr auto ignored = std::to_array<std::string_view>(
-    {"ksp_cg_single_reduction", "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal",
-        "pc_factor_fill", "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
-        "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
-        "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
-        "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
-        "pc_asm_overlap", "pc_asm_type", "pc_asm_blocks", "pc_bjacobi_blocks"});
+constexpr auto ignored = std::to_array<std::string_view>({"ksp_cg_single_reduction",
+    "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal", "pc_factor_fill",
+    "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
+    "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
+    "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
+    "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
+    "pc_asm_overlap", "pc_asm_type", "pc_asm_blocks", "pc_bjacobi_blocks", "pc_gamg_square_graph",
+    "pc_gamg_aggressive_coarsening", "pc_gamg_sym_graph", "pc_gamg_reuse_interpolation",
+    "pc_gamg_threshold_scale", "pc_gamg_repartition", "pc_gamg_process_eq_limit",
+    "pc_gamg_esteig_ksp_type", "pc_gamg_esteig_ksp_max_it", "mg_levels_ksp_chebyshev_esteig",
+    "mg_levels_esteig_ksp_type", "mg_levels_esteig_ksp_max_it", "mg_coarse_sub_pc_type"});
 
 }  // namespace
 

@@ -4,19 +4,11 @@
 #include "factor/block_inverse.hpp"
 #include "factor/factor_state.hpp"
 #include "krylov/row_scales.hpp"
-#include "matrix/transpose.hpp"
+#include "multiply/entries.hpp"
 #include "multiply/plan.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-/// The entries of op(A), with its current values.
-template <Scalar T>
-CsrView<Number<T>> entries_of(MatrixState<T>& A, Op op) {
-  MatrixState<T>& source = oriented(A, op);
-  const Access<const T> values(source.values, Side::device, Intent::read);
-  return {source.pattern->view(), numbers(values)};
-}
 
 /// For a matrix so large or small that squares would leave the range, a power of two instead, which
 /// changes no iterate of a method that takes its steps from dot products.
@@ -64,10 +56,10 @@ class Jacobi final : public Preconditioning<T> {
     if (!occasion.has_new_values) return false;
     if (method_ == Method::lsqr) {
       invert_row_norms<T>(
-          entries_of(*matrix_, op_ == Op::plain ? Op::adjoint : Op::plain), inverse_);
+          entries_of(matrix_, op_ == Op::plain ? Op::adjoint : Op::plain), inverse_);
     } else {
       const DiagonalPart part = op_ == Op::plain ? DiagonalPart::value : DiagonalPart::conjugate;
-      invert_diagonal<T>(entries_of(*matrix_, Op::plain),
+      invert_diagonal<T>(entries_of(matrix_, Op::plain),
           method_ == Method::minres ? DiagonalPart::magnitude : part, inverse_);
     }
     return false;
@@ -76,7 +68,7 @@ class Jacobi final : public Preconditioning<T> {
   [[nodiscard]] Scaling<T> scaling() const override { return {inverse_.data()}; }
 
  private:
-  std::shared_ptr<MatrixState<T>> matrix_;
+  Matrix<T> matrix_;
   Op op_;
   Method method_;
   Buffer<Number<T>> inverse_;
@@ -108,7 +100,7 @@ class BlockJacobi final : public General<T> {
 
   bool set_up(const Occasion& occasion) override {
     if (!occasion.has_new_values) return false;
-    const CsrView<Number<T>> entries = entries_of(*matrix_, op_);
+    const CsrView<Number<T>> entries = entries_of(matrix_, op_);
     inverse_.refresh(entries, entries.values);
     return false;
   }
@@ -120,7 +112,7 @@ class BlockJacobi final : public General<T> {
   }
 
  private:
-  std::shared_ptr<MatrixState<T>> matrix_;
+  Matrix<T> matrix_;
   Op op_;
   BlockInverse<T> inverse_;
 };

@@ -29,9 +29,15 @@ class Preconditioning {
   // It is one or the other.
   [[nodiscard]] virtual Scaling<T> scaling() const { return {}; }
   [[nodiscard]] virtual const Operator<T>* general() const { return nullptr; }
+
+  /// Whether it works in a lower precision than the method, and so is linear only to that.
+  [[nodiscard]] virtual bool is_rounded() const { return false; }
+
+  /// Lines for `-ksp_view` on what the set-up has made.
+  [[nodiscard]] virtual std::string description() const { return {}; }
 };
 
-/// Any that is built from entries, for `options.method`.
+/// Any but multigrid that is built from entries, for `options.method`.
 template <Scalar T>
 [[nodiscard]] std::unique_ptr<Preconditioning<T>> make_preconditioning(
     const Matrix<T>& A, Op op, const Options& options);

@@ -77,7 +77,8 @@ void print_reason(const Options& options, const Outcome& outcome) {
   std::fflush(stdout);
 }
 
-void print_view(const Options& options, double rtol, const std::string& matrix) {
+void print_view(const Options& options, double rtol, const std::string& preconditioner,
+    const std::string& matrix) {
   const std::string prefix = options.prefix.empty() ? "" : fmt::format(" ({})", options.prefix);
   const Method method = options.method;
   fmt::print("KSP Object:{}\n  type: {}\n", prefix, name(method));
@@ -101,7 +102,7 @@ void print_view(const Options& options, double rtol, const std::string& matrix) 
   if (kind == Preconditioner::sor)
     fmt::print("    iterations={}, omega={}\n", options.sor.iterations, options.sor.omega);
   if (kind == Preconditioner::pbjacobi) fmt::print("    block size {}\n", options.block_size);
-  fmt::print("Mat Object:\n  {}\n", matrix);
+  fmt::print("{}Mat Object:\n  {}\n", preconditioner, matrix);
   std::fflush(stdout);
 }
 

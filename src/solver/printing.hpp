@@ -16,6 +16,7 @@ void print_step(const Options& options, int iteration, const StepNorms& norms);
 void print_reason(const Options& options, const Outcome& outcome);
 
 /// For options in which nothing is left automatic.
-void print_view(const Options& options, double rtol, const std::string& matrix);
+void print_view(const Options& options, double rtol, const std::string& preconditioner,
+    const std::string& matrix);
 
 }  // namespace sparsa::detail

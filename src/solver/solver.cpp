@@ -71,8 +71,10 @@ class Solver<T>::State {
 
     Report report = climb(b, x, rtol);
     if (options_.converged_reason) print_reason(options_, report);
-    if (options_.view)
-      print_view(attempt_->options(), rtol.value_or(default_rtol<T>), subject_.description());
+    if (options_.view) {
+      print_view(attempt_->options(), rtol.value_or(default_rtol<T>), attempt_->description(),
+          subject_.description());
+    }
     if (options_.error_if_not_converged && !report.converged()) {
       throw Error(Error::Kind::not_converged,
           fmt::format("the solve ended with {} after {} iterations. {}", name(report.reason),
@@ -207,6 +209,11 @@ void Solver<T>::set_null_space(const Vector<T>& basis) {
 template <Scalar T>
 void Solver<T>::set_null_space(const Vector<T>& basis, const Vector<T>& left) {
   state_->subject().set_null_space(basis, &left);
+}
+
+template <Scalar T>
+void Solver<T>::set_near_null_space(const Vector<T>& columns) {
+  state_->subject().set_near_null_space(columns);
 }
 
 template <Scalar T>

@@ -59,6 +59,17 @@ void Subject<T>::set_null_space(const Vector<T>& basis, const Vector<T>* left) {
 }
 
 template <Scalar T>
+void Subject<T>::set_near_null_space(const Vector<T>& columns) {
+  constexpr Index most = 32;
+  require_fit(columns, {shape_.cols, columns.cols()}, device_, "set_near_null_space", "the block");
+  if (columns.cols() < 1 || columns.cols() > most)
+    fail("set_near_null_space: the block has {} columns, not 1 to {}", columns.cols(), most);
+  if (!std::isfinite(norm(columns, Norm::infinity)))
+    fail("set_near_null_space: the block has a NaN or Inf");
+  near_null_space_.emplace(columns.shape(), columns.read(Side::device), device_);
+}
+
+template <Scalar T>
 const Operator<T>& Subject<T>::map() const {
   if (matrix_free_) return *matrix_free_;
   return *planned_;

@@ -19,6 +19,7 @@ class Subject {
   void set_source(const Matrix<T>& P);
   void set_shell(LinearOperator<T> M);
   void set_null_space(const Vector<T>& basis, const Vector<T>* left);
+  void set_near_null_space(const Vector<T>& columns);
 
   /// Catches up with the matrix's values and layout.
   void update();
@@ -41,6 +42,9 @@ class Subject {
   [[nodiscard]] const Matrix<T>* matrix() const { return matrix_ ? &*matrix_ : nullptr; }
   [[nodiscard]] const Matrix<T>* source() const { return source_ ? &*source_ : matrix(); }
   [[nodiscard]] const UserOperator<T>* shell() const { return shell_.get(); }
+  [[nodiscard]] const Vector<T>* near_null_space() const {
+    return near_null_space_ ? &*near_null_space_ : nullptr;
+  }
 
   /// Changes whenever A may have new values.
   [[nodiscard]] std::uint64_t version() const { return version_.value_or(0); }
@@ -68,6 +72,7 @@ class Subject {
   std::optional<Vector<T>> null_space_;
   std::optional<Vector<T>> given_left_null_space_;
   const Vector<T>* left_null_space_ = nullptr;
+  std::optional<Vector<T>> near_null_space_;
 
   std::optional<std::uint64_t> version_;
   std::uint64_t arrangement_ = 0;

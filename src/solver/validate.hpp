@@ -19,10 +19,26 @@ inline void validate(const SorOptions& sor) {
   if (sor.iterations < 1) fail("-pc_sor_its must be at least 1, not {}", sor.iterations);
 }
 
+inline void validate(const MultigridOptions& multigrid) {
+  const auto require_within = [](std::string_view option, int value, int low, int high) {
+    if (value < low || value > high) fail("{} must be {} to {}, not {}", option, low, high, value);
+  };
+  constexpr int any = std::numeric_limits<int>::max();
+  require_within("-pc_gamg_coarse_eq_limit", multigrid.coarse_limit.value_or(1), 1, any);
+  require_within("-pc_mg_levels", multigrid.max_levels, 1, any);
+  require_within("-pc_gamg_agg_nsmooths", multigrid.prolongator_smooths, 0, 3);
+  require_within("-mg_levels_ksp_max_it", multigrid.smoother_steps, 1, 16);
+  if (const double threshold = multigrid.threshold.value_or(0); !(threshold < 1))
+    fail("-pc_gamg_threshold must be below 1, not {}", threshold);
+  if (const double scale = multigrid.richardson_scale; !(scale > 0 && scale < 2))
+    fail("-mg_levels_ksp_richardson_scale must be between 0 and 2, not {}", scale);
+}
+
 inline void validate(const Options& options) {
   if (options.rtol) validate_rtol(*options.rtol);
   validate(options.factor);
   validate(options.sor);
+  validate(options.multigrid);
   validate(options.sub.factor);
   validate(options.sub.sor);
   if (options.sub.preconditioner >= Preconditioner::bjacobi)

@@ -46,6 +46,24 @@ SCALAR_TEST(SolveCommand, WritesTheSolutionOfEachColumn) {
   EXPECT_LT(relative_error(shell.load("X.gz"), {1, 2, 3, 1, 1, 1}), 1e-4);
 }
 
+DEVICE_TEST(SolveCommand, CoordinatesGiveMultigridSixModesOnEachAggregate) {
+  Shell shell(device);
+  Values xyz;
+  for (const int spacing : {1, 6, 36}) {
+    for (int node = 0; node < 216; ++node) xyz.emplace_back(node / spacing % 6);
+  }
+  shell.save_vector("xyz.mtx", xyz, 3);
+  const auto coarse_rows = [&](const std::string& words) {
+    const Finished finished = shell.run("solve elasticity3d:6 -pc_type gamg -ksp_view " + words);
+    EXPECT_EQ(finished.code, 0) << finished.err;
+    const std::string lead = "level 1: rows=";
+    return std::stoi(finished.out.substr(finished.out.find(lead) + lead.size()));
+  };
+  EXPECT_EQ(coarse_rows("--coordinates xyz.mtx"), 2 * coarse_rows("-mat_block_size 3"));
+  shell.expect_refusal("solve elasticity3d:5 --coordinates xyz.mtx", {"xyz.mtx", "216 x 3", "375"});
+  shell.expect_refusal("solve elasticity3d:6 --near-null-space xyz.mtx", {"xyz.mtx", "648 rows"});
+}
+
 DEVICE_TEST(SolveCommand, ARectangularSystemGetsLeastSquares) {
   Shell shell(device);
   shell.save_matrix("A.mtx", {{1, 1, 1}, {0, 1, 2}});

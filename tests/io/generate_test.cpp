@@ -83,7 +83,8 @@ SCALAR_TEST(Generate, AxisStencilsMatchTheirDefinition) {
 }
 
 SCALAR_TEST(Generate, DefiniteProblemsAreExactlySymmetric) {
-  for (const char* spec : {"diffusion2d:6", "diffusion3d:4", "diffusion27:4", "elasticity3d:3"}) {
+  for (const char* spec : {"diffusion2d:6", "diffusion3d:4", "diffusion27:4", "anisotropic3d:4",
+           "jumps3d:6", "elasticity3d:3"}) {
     const Model A = model_of(generate<T>(spec, device));
     EXPECT_TRUE(A == A.under(Op::adjoint)) << spec;
     EXPECT_TRUE(is_positive_definite(A)) << spec;

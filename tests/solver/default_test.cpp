@@ -27,7 +27,7 @@ SCALAR_TEST(Default, SolvesAnyPermutationOfAWellConditionedMatrix) {
 }
 
 DEVICE_TEST(Default, MovesOnFromSlowIterationsAndStaysWithWhatWorked) {
-  Matrix<T> A = matrix_of<T>(Model::laplacian(20'000), device);
+  Matrix<T> A = matrix_of<T>(Model::laplacian(9900), device);
   const Vector<T> b = random_vector<T>({A.rows(), 1}, device);
   Vector<T> x = A.right_vector();
   Solver solver(A);
@@ -42,6 +42,17 @@ DEVICE_TEST(Default, MovesOnFromSlowIterationsAndStaysWithWhatWorked) {
   const Report later = solver.solve(b, x);
   EXPECT_TRUE(later.converged() && later.abandoned.empty());
   EXPECT_EQ(later.preconditioner, cholesky);
+}
+
+DEVICE_TEST(Default, ALargeMeshGetsMultigridUnlessItsDiagonalDominates) {
+  Matrix<T> A = generate<T>("diffusion2d:128", device);
+  const Vector<T> b = random_vector<T>({A.rows(), 1}, device);
+  Vector<T> x = A.right_vector();
+  const Report report = Solver(A).solve(b, x);
+  EXPECT_TRUE(report.converged());
+  EXPECT_EQ((Choice{report.method, report.preconditioner}), (Choice{Method::cg, gamg}));
+  shift(A, 4);
+  EXPECT_EQ(Solver(A).solve(b, x).preconditioner, jacobi);
 }
 
 DEVICE_TEST(Default, NeverOverridesAChoiceOrALimit) {

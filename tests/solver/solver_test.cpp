@@ -41,7 +41,10 @@ DEVICE_TEST(Solver, CgTakesAsManyStepsAsPetsc) {
   Vector<T> b = A.left_vector();
   Vector<T> x = A.right_vector();
   multiply(A, random_vector<T>(x.shape(), device), b);
-  EXPECT_EQ(Solver(A, {.norm_type = NormType::unpreconditioned}).solve(b, x).iterations, 107);
+  EXPECT_EQ(Solver(A, {.method = Method::cg, .norm_type = NormType::unpreconditioned})
+                .solve(b, x)
+                .iterations,
+      107);
 }
 
 SCALAR_TEST(Solver, CgEndsAfterAStepForEachDistinctEigenvalue) {

@@ -10,12 +10,17 @@ namespace {
 /// `wind` is added to a row's edges on the low side, which is upwind differencing.
 struct AxisEdges {
   std::array<double, 3> wind{};
+  std::array<double, 3> conductivity{1, 1, 1};
+  double contrast = 1;  ///< For the edges inside a third of the cubes of 5^3 nodes, at random.
 
   SPARSA_SHARED double operator()(const Grid& grid, Point node, int step) const {
     const int side = step - grid.dimensions;
     const int axis = (side < 0 ? -side : side) - 1;
     const Point higher = side < 0 ? node : node + grid.steps[step];
-    const double weight = coefficient(grid.dimensions * higher.number(grid.n + 1) + axis);
+    const Point cube{higher.i / 5, higher.j / 5, higher.k / 5};
+    const bool is_inside = contrast != 1 && uniform(mass_stream + cube.number(grid.n)) < 1.0 / 3;
+    const double weight = coefficient(grid.dimensions * higher.number(grid.n + 1) + axis) *
+                          conductivity[axis] * (is_inside ? contrast : 1);
     return side < 0 ? weight + wind[axis] : weight;
   }
 };
@@ -74,6 +79,18 @@ Matrix<T> convection3d(Size size, const Device& device) {
 }
 
 template <Scalar T>
+Matrix<T> anisotropic3d(Size size, const Device& device) {
+  const AxisEdges edges{.conductivity = {1, 1, 1000}};
+  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
+}
+
+template <Scalar T>
+Matrix<T> jumps3d(Size size, const Device& device) {
+  const AxisEdges edges{.contrast = 1e6};
+  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
+}
+
+template <Scalar T>
 Matrix<T> diffusion27(Size size, const Device& device) {
   return stencil_matrix<T>(Grid(size.n, 3, Reach::box), Laplacian<BoxEdges>{}, device);
 }
@@ -86,6 +103,8 @@ Matrix<T> helmholtz3d(Size size, const Device& device) {
 SPARSA_INSTANTIATE(diffusion2d);
 SPARSA_INSTANTIATE(diffusion3d);
 SPARSA_INSTANTIATE(convection3d);
+SPARSA_INSTANTIATE(anisotropic3d);
+SPARSA_INSTANTIATE(jumps3d);
 SPARSA_INSTANTIATE(diffusion27);
 SPARSA_INSTANTIATE(helmholtz3d);
 

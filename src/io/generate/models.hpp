@@ -20,6 +20,12 @@ template <Scalar T>
 Matrix<T> convection3d(Size size, const Device& device);
 
 template <Scalar T>
+Matrix<T> anisotropic3d(Size size, const Device& device);
+
+template <Scalar T>
+Matrix<T> jumps3d(Size size, const Device& device);
+
+template <Scalar T>
 Matrix<T> diffusion27(Size size, const Device& device);
 
 /// A real T gets the real part.

@@ -33,13 +33,17 @@ struct Generator {
 };
 
 template <Scalar T>
-constexpr std::array<Generator<T>, 7> generators{{
+constexpr std::array<Generator<T>, 9> generators{{
     {"diffusion2d:n", "5-point diffusion on n^2 nodes; positive definite",  //
         detail::diffusion2d<T>, 46340, 2, 1, 5},
     {"diffusion3d:n", "7-point diffusion on n^3 nodes; positive definite",  //
         detail::diffusion3d<T>, 1290, 3, 1, 7},
     {"diffusion27:n", "27-point diffusion on n^3 nodes; positive definite",  //
         detail::diffusion27<T>, 1290, 3, 1, 27},
+    {"anisotropic3d:n", "diffusion3d, 1000 times stronger along one axis",  //
+        detail::anisotropic3d<T>, 1290, 3, 1, 7},
+    {"jumps3d:n", "diffusion3d, 1e6 times stronger in scattered cubes",  //
+        detail::jumps3d<T>, 1290, 3, 1, 7},
     {"convection3d:n", "diffusion3d with upwind convection; unsymmetric",  //
         detail::convection3d<T>, 1290, 3, 1, 7},
     {"helmholtz3d:n", "diffusion3d minus a complex mass term; complex symmetric",

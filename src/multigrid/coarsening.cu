@@ -1,0 +1,121 @@
+#include "multigrid/coarsening.hpp"
+
+#include "backend/patterns.hpp"
+#include "multigrid/workspace.hpp"
+
+namespace sparsa::detail {
+namespace {
+
+template <Scalar T>
+Sparse<T> operand(const Matrix<T>& A) {
+  return {pattern_of(A), A.read_values(Side::device).data()};
+}
+
+/// Whether rows of P are so long, as at the hubs of a network, that the next level would be far
+/// denser than this one. Each row makes a dense block there.
+bool would_fill_in(const Pattern& prolongator, const Pattern& fine, int modes) {
+  constexpr double most_growth = 64;
+  const PatternView P = prolongator.view();
+  const double blocks = reduce(prolongator.device(), P.rows,
+      SPARSA_KERNEL((Offset row), { return squared(static_cast<double>(P.length(row))); }));
+  const double dense = squared(static_cast<double>(P.cols));
+  return std::min(blocks / modes, dense) > most_growth * static_cast<double>(fine.nnz());
+}
+
+/// What keeps F mode equal to A mode: real, so that F is as symmetric as A.
+template <Scalar T>
+Buffer<Real<T>> lump_weak_entries(const Matrix<T>& matrix, PatternView F, const Vector<T>& modes) {
+  const CsrView<Number<T>> A = entries_of(matrix);
+  Buffer<Real<T>> lumps(matrix.device(), F.nnz < A.nnz ? A.rows : 0);
+  if (lumps.size() == 0) return lumps;
+  const auto access = modes.read(Side::device);
+  const Number<T>* mode = numbers(access);
+  Real<T>* lump = lumps.data();
+  const auto terms = SPARSA_KERNEL((Index row, Offset entry), {
+    const Index column = A.columns[entry];
+    return F.find(row, column) < 0 ? widen(A.values[entry]) * widen(mode[column]) : Wide<T>{};
+  });
+  reduce_segments(matrix.device(), A.by_rows(), terms, SPARSA_KERNEL((Index row, Wide<T> sum), {
+    lump[row] = static_cast<Real<T>>(mode[row] != Number<T>{} ? real(sum / widen(mode[row])) : 0);
+  }));
+  return lumps;
+}
+
+/// The values of I - omega F / D, with D to the left of F and to the right.
+template <Scalar T>
+std::array<Buffer<T>, 2> jacobi_steps(
+    const Level<T>& level, PatternView F, const Vector<T>& modes) {
+  using N = Number<T>;
+  const Device& device = level.A.device();
+  const CsrView<N> A = entries_of(level.A);
+  const Buffer<Real<T>> lumps = lump_weak_entries(level.A, F, modes);
+  std::array<Buffer<T>, 2> steps{Buffer<T>(device, F.nnz), Buffer<T>(device, F.nnz)};
+  const Real<T>* lump = lumps.data();
+  const N* left = level.left.data();
+  const N* right = level.right.data();
+  N* by_row = numbers(steps[0]);
+  N* by_column = numbers(steps[1]);
+  // The paper's 4 / 3 took a step more on four of ten model problems, and fewer on none.
+  const auto omega = static_cast<Real<T>>(1.6 / level.radius);
+  for_each_item(device, F.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
+    const Index column = F.columns[entry];
+    N f = A.values[lump == nullptr ? entry : A.find(row, column)];
+    if (lump != nullptr && column == row) f += lump[row];
+    const N identity = column == row ? 1 : 0;
+    by_row[entry] = identity - omega * (left[row] * right[row] * f);
+    by_column[entry] = identity - omega * (left[column] * right[column] * f);
+  }));
+  return steps;
+}
+
+}  // namespace
+
+template <Scalar T>
+Coarsening<T>::Coarsening(
+    const Level<T>& fine, const Graph& strong, const Aggregates& aggregates, int modes, int smooths)
+    : tentative_(aggregates, static_cast<int>(fine.A.rows() / aggregates.of_node.size()), modes) {
+  const auto pattern = [](const Matrix<T>& matrix) -> const Pattern& {
+    return *matrix.state()->pattern;
+  };
+  const Pattern& A = pattern(fine.A);
+  const bool is_scalar = modes == 1 && strong.pattern->shape() == A.shape();
+  filtered_ = is_scalar ? strong.pattern : fine.A.state()->pattern;
+  for (int step = 0; step < smooths; ++step) {
+    Budget budget = budget_for<T>(A);
+    auto for_p = PairPlan::of_result(*filtered_, pattern(prolongator()), budget);
+    if (would_fill_in(*for_p->pattern(), A, modes)) break;
+    auto for_r = PairPlan::of_result(pattern(restriction()), *filtered_, budget);
+    Matrix<T> P = unset_matrix<T>(for_p->pattern());
+    Matrix<T> R = unset_matrix<T>(for_r->pattern());
+    steps_.push_back({std::move(for_p), std::move(for_r), std::move(P), std::move(R)});
+  }
+  Budget budget = budget_for<T>(A);
+  a_p_ = PairPlan::of_result(A, pattern(prolongator()), budget);
+  r_a_p_ = PairPlan::of_result(pattern(restriction()), *a_p_->pattern(), budget);
+  coarse_ = unset_matrix<T>(r_a_p_->pattern());
+}
+
+template <Scalar T>
+void Coarsening<T>::refresh(const Level<T>& fine, const Vector<T>& modes) {
+  tentative_.refresh(fine, modes);
+  Sparse<T> P = operand(tentative_.P);
+  Sparse<T> R = operand(tentative_.R);
+  if (!steps_.empty()) {
+    const PatternView F = filtered_->view();
+    const auto [by_row, by_column] = jacobi_steps(fine, F, modes);
+    for (Step& step : steps_) {
+      step.for_p->multiply({F, by_row.data()}, P, step.P.write_values(Side::device).data());
+      step.for_r->multiply(R, {F, by_column.data()}, step.R.write_values(Side::device).data());
+      P = operand(step.P);
+      R = operand(step.R);
+    }
+  }
+  const Buffer<T> AP(coarse_.device(), a_p_->pattern()->nnz());
+  a_p_->multiply(operand(fine.A), P, AP.data());
+  r_a_p_->multiply(
+      R, {a_p_->pattern()->view(), AP.data()}, coarse_.write_values(Side::device).data());
+}
+
+SPARSA_INSTANTIATE_CLASS(Coarsening);
+
+}  // namespace sparsa::detail
