@@ -22,19 +22,21 @@ void require_pivots(MatrixState<T>& matrix) {
       fmt::format("zero pivot in row {}: its diagonal entry is zero or absent", zero.position));
 }
 
+/// to[i] = from[order[i]] in each column. Scattering instead takes a GPU three times as long.
 template <class N>
-void copy_columns(
-    const Device& device, Offset rows, int count, Permuted<const N> from, Permuted<N> to) {
-  const auto copy_row = SPARSA_KERNEL((Offset row), {
-    const N* source = &from[static_cast<Index>(row)];
-    N* target = &to[static_cast<Index>(row)];
+void gather_columns(
+    const Device& device, Shape shape, Permuted<const N> from, const Index* order, Permuted<N> to) {
+  const auto gather_row = SPARSA_KERNEL((Offset i), {
+    const N* source = &from[order[i]];
+    N* target = &to[static_cast<Index>(i)];
     N items[substituted_together];
-    for (int j = 0; j < substituted_together; ++j) items[j] = j < count ? source[j * rows] : N{};
+    for (int j = 0; j < substituted_together; ++j)
+      items[j] = j < shape.cols ? source[j * shape.rows] : N{};
     for (int j = 0; j < substituted_together; ++j) {
-      if (j < count) target[j * rows] = items[j];
+      if (j < shape.cols) target[j * shape.rows] = items[j];
     }
   });
-  for_each(device, rows, copy_row, count);
+  for_each(device, shape.rows, gather_row, shape.cols);
 }
 
 Triangle opposite(Triangle side) {
@@ -116,9 +118,9 @@ void Chain<T>::solve_together(
   if (count > 1 && device.is_cuda()) {
     // In the order of the rows, a level's items would be spread over more lines than L2 holds.
     const Permuted<N> staged{room, first->positions()};
-    copy_columns(device, size_, count, b, staged);
+    gather_columns<N>(device, {size_, count}, b, first->rows(), {room});
     substitute({room, staged.order}, staged, staged);
-    return copy_columns(device, size_, count, {room, staged.order}, x);
+    return gather_columns<N>(device, {size_, count}, {room}, staged.order, x);
   }
   N* between = between_.size() > 0 ? room : x.items;
   if (!second && b.items == x.items) {

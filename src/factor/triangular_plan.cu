@@ -18,32 +18,55 @@ Buffer<Offset> count_entries(const Schedule& schedule) {
   return counts;
 }
 
-void copy_columns(const Schedule& schedule, Segments copy, const Index* positions, Index* columns) {
+Buffer<RowEnd> find_ends(const Schedule& schedule) {
   const ScheduleView view = schedule.view();
-  for_each_item(schedule.rows.device(), copy, SPARSA_KERNEL((Index i, Offset k), {
-    columns[k] =
-        positions[view.triangle.A.columns[view.triangle.entry(view.rows[i], k - copy.offsets[i])]];
-  }));
+  Buffer<RowEnd> ends(schedule.rows.device(), schedule.rows.size());
+  RowEnd* end = ends.data();
+  const auto find = SPARSA_KERNEL((Offset i), {
+    const Index row = view.rows[i];
+    end[i] = {
+        view.triangle.entry(row, view.triangle.lengths[row]), view.triangle.pivot(row) < 0 ? 0 : 1};
+  });
+  for_each(ends.device(), ends.size(), find, 4);
+  return ends;
+}
+
+/// A triangle's strict entries, in order of position.
+struct Copy {
+  Segments rows;
+  const RowEnd* ends;
+  int direction;
+
+  [[nodiscard]] SPARSA_SHARED Offset source(Index position, Offset k) const {
+    return ends[position].entry - direction * (rows.offsets[position + 1] - k);
+  }
+};
+
+Copy copy_of(const Schedule& schedule, const Buffer<Offset>& offsets, Offset entries,
+    const Buffer<RowEnd>& ends) {
+  return {{offsets.data(), static_cast<Index>(ends.size()), entries}, ends.data(),
+      schedule.triangle().direction()};
+}
+
+void copy_columns(Copy copy, const Index* from, const Index* positions, Buffer<Index>& columns) {
+  Index* to = columns.data();
+  for_each_item(columns.device(), copy.rows,
+      SPARSA_KERNEL((Index i, Offset k), { to[k] = positions[from[copy.source(i, k)]]; }));
 }
 
 template <class N>
-void copy_values(const Schedule& schedule, Segments copy, const N* from, N* to) {
-  const ScheduleView view = schedule.view();
-  for_each_item(schedule.rows.device(), copy, SPARSA_KERNEL((Index i, Offset k), {
-    to[k] = from[view.triangle.entry(view.rows[i], k - copy.offsets[i])];
-  }));
+void copy_values(Copy copy, const N* from, Buffer<N>& values) {
+  N* to = values.data();
+  for_each_item(values.device(), copy.rows,
+      SPARSA_KERNEL((Index i, Offset k), { to[k] = from[copy.source(i, k)]; }));
 }
 
 template <class N>
-void invert_pivots(const Schedule& schedule, const N* values, N* inverses) {
-  const ScheduleView view = schedule.view();
-  for_each(schedule.rows.device(), schedule.rows.size(),
-      SPARSA_KERNEL((Offset i),
-          {
-            const Offset pivot = view.triangle.pivot(view.rows[i]);
-            inverses[i] = N{1} / (pivot < 0 ? N{} : values[pivot]);
-          }),
-      4);
+void invert_pivots(const RowEnd* ends, const N* values, Buffer<N>& inverses) {
+  N* inverse = inverses.data();
+  const auto invert = SPARSA_KERNEL(
+      (Offset i), { inverse[i] = N{1} / (ends[i].is_pivot != 0 ? values[ends[i].entry] : N{}); });
+  for_each(inverses.device(), inverses.size(), invert, 2);
 }
 
 template <Scalar T>
@@ -61,6 +84,7 @@ TriangularPlan<T>::TriangularPlan(std::shared_ptr<const Schedule> schedule, Tria
       tasks_(substitution_tasks(*schedule_)),
       positions_(inverse_of(schedule_->rows)),
       offsets_(count_entries(*schedule_)),
+      ends_(find_ends(*schedule_)),
       columns_(positions_.device()),
       copied_values_(positions_.device()),
       inverse_pivots_(
@@ -74,8 +98,8 @@ TriangularPlan<T>::TriangularPlan(std::shared_ptr<const Schedule> schedule, Tria
   }
   columns_ = Buffer<Index>(device, entries_);
   copied_values_ = Buffer<N>(device, entries_);
-  copy_columns(*schedule_, {offsets_.data(), static_cast<Index>(unknowns_.size()), entries_},
-      positions_.data(), columns_.data());
+  copy_columns(copy_of(*schedule_, offsets_, entries_, ends_), schedule_->pattern->view().columns,
+      positions_.data(), columns_);
 }
 
 template <Scalar T>
@@ -95,11 +119,9 @@ void TriangularPlan<T>::refresh(const T* values) {
   const Logged logged("MatSolveRefresh", unknowns_.device(),
       {.bytes = 2.0 * sizeof(T) * (copied_values_.size() + inverse_pivots_.size())});
   values_ = reinterpret_cast<const N*>(values);
-  if (kind_.diagonal == DiagonalKind::stored)
-    invert_pivots(*schedule_, values_, inverse_pivots_.data());
+  invert_pivots(ends_.data(), values_, inverse_pivots_);
   if (kind_.layout == SolveLayout::csr) return;
-  copy_values(*schedule_, {offsets_.data(), static_cast<Index>(unknowns_.size()), entries_},
-      values_, copied_values_.data());
+  copy_values(copy_of(*schedule_, offsets_, entries_, ends_), values_, copied_values_);
   values_ = copied_values_.data();
 }
 

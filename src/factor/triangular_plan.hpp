@@ -6,6 +6,12 @@
 
 namespace sparsa::detail {
 
+/// Where in the matrix a row's strict entries end, and whether its diagonal entry is there.
+struct RowEnd {
+  Offset entry : 62;
+  Offset is_pivot : 2;
+};
+
 struct TriangleKind {
   Triangle side;
   DiagonalKind diagonal;
@@ -30,7 +36,8 @@ class TriangularPlan final : public Derived<T> {
   void solve(Permuted<const N> b, Permuted<N> x, Op op, Relaxation relaxation, int count,
       N* workspace) const;
 
-  /// Of each row, in the order of the solve.
+  /// The row at each position in the order of the solve, and the position of each row.
+  [[nodiscard]] const Index* rows() const { return schedule_->rows.data(); }
   [[nodiscard]] const Index* positions() const { return positions_.data(); }
 
  private:
@@ -40,6 +47,7 @@ class TriangularPlan final : public Derived<T> {
   Buffer<GpuTask> tasks_;
   Buffer<Index> positions_;
   Buffer<Offset> offsets_;
+  Buffer<RowEnd> ends_;  ///< By position, which saves a refresh three scattered loads a row.
   Buffer<Index> columns_;
   Buffer<N> copied_values_;
   const N* values_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include "product/computed.hpp"
 #include "product/models.hpp"
+#include "sparsa/generate.hpp"
 #include "sparsa/matrix_ops.hpp"
 #include "sparsa/multiply.hpp"
 #include "support/fixture.hpp"
@@ -262,6 +263,18 @@ DEVICE_TEST(Sum, AddsColumnsAndKeepsTheUnionWithoutReadingAZeroTerm) {
   EXPECT_EQ(model_of(S.matrix()), (Model{{3, 1}, {{{0, 0}, 1}, {{1, 0}, 0}, {{2, 0}, 2}}}));
   EXPECT_THAT([&] { static_cast<void>(sum(1, A, 1, transpose(B))); },
       Refuses("B is 1 x 3, but must be 3 x 1"));
+}
+
+SCALAR_TEST(Product, ASquareLargeEnoughToFillAGpuActsAsItsFactorTwice) {
+  const Matrix<T> A = generate<T>("diffusion2d:460", device);
+  const Vector<T> x = random_vector<T>({A.rows(), 1}, device);
+  Vector<T> once = A.left_vector();
+  Vector<T> twice = A.left_vector();
+  multiply(A, x, once);
+  multiply(A, once, twice);
+  multiply(product(A, A).matrix(), x, once);
+  axpy(-1, twice, once);
+  EXPECT_LE(norm(once), 10 * epsilon<T> * norm(twice));
 }
 
 }  // namespace

@@ -62,6 +62,11 @@ __device__ Item briefly_reused(const Item* item) {
 #endif
 }
 
+/// Starts bringing an item into L2.
+__device__ inline void prefetch(const void* item) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(item));
+}
+
 // These give zero where not `wanted`, and compile to one predicated load and no branch.
 
 template <class Item>

@@ -29,8 +29,10 @@ class Terms {
  public:
   using N = Number<T>;
 
+  Terms() = default;
+
   __device__ Terms(const Substitution<T>& solve, const typename Substitution<T>::Row& row,
-      Index first, const PackLane& lane, const Unknowns<N>& unknowns) {
+      Index first, const PackLane& lane) {
     Index latest = 0;
 #pragma unroll
     for (int k = 0; k < entries_per_lane; ++k) {
@@ -40,54 +42,71 @@ class Terms {
       const Index position =
           solve.template position_of<Layout>(reused_if(exists, row.columns + entry));
       coefficients_[k] = reused_if(exists, row.values + entry);
-      unknowns_.expect(k, exists, unknowns[position]);
-      latest = std::max(latest, exists ? position : 0);
+      positions_[k] = exists ? position : -1;
+      latest = std::max(latest, positions_[k]);
     }
-    latest_ = std::min(warp_all(Largest<Index>{latest}).value, unknowns.first_own);
+    latest_ = warp_all(Largest<Index>{latest}).value;
   }
 
-  __device__ N sum(const N* all, Index reach) {
-    unknowns_.wait(reach > 0 && latest_ >= reach ? all + (latest_ - reach) : nullptr);
+  __device__ N sum(const Unknowns<N>& unknowns, Index reach) const {
+    Awaited<N, entries_per_lane> needed;
+#pragma unroll
+    for (int k = 0; k < entries_per_lane; ++k)
+      needed.expect(k, positions_[k] >= 0, unknowns[positions_[k]]);
+    const Index latest = std::min(latest_, unknowns.first_own);
+    needed.wait(reach > 0 && latest >= reach ? unknowns.all + (latest - reach) : nullptr);
     N sum{};
 #pragma unroll
-    for (int k = 0; k < entries_per_lane; ++k) sum += coefficients_[k] * unknowns_.values[k];
+    for (int k = 0; k < entries_per_lane; ++k) sum += coefficients_[k] * needed.values[k];
     return sum;
   }
 
  private:
   N coefficients_[entries_per_lane];
-  Awaited<N, entries_per_lane> unknowns_;
+  Index positions_[entries_per_lane];
   Index latest_;
 };
 
-template <SolveLayout Layout, Scalar T>
-__device__ void solve_pack(
-    const Substitution<T>& solve, GpuTask task, const Unknowns<Number<T>>& unknowns) {
+/// With `Most` above 1, a warp solves its rows for one column after another, and the next level
+/// starts on the first column meanwhile. A block's `own` unknowns are `block_size` apart.
+template <SolveLayout Layout, int Most, Scalar T>
+__device__ void solve_pack(Substitution<T> solve, GpuTask task, Number<T>* own, Index first_own) {
   using N = Number<T>;
   const PackLane lane(task.pack);
   const Index number = solve.schedule.rows[lane.row];
   const auto row = solve.template row<Layout>(lane.row);
+  solve.b = {&solve.b[number]};
+  solve.x = {&solve.x[number]};
+  // Several columns do not fit in L2, and the rows that poll these would wait for memory.
+  for (int j = 0; Most > 1 && j < solve.count; ++j) prefetch(solve.column(j).unknowns + lane.row);
 
-  // Only a row with the whole warp has more than one batch.
-  constexpr int batch = entries_per_lane * warp_size;
-  N sum{};
-  Index first = 0;
+  Terms<T, Layout> last;
+  int busy = 0;
 #pragma unroll 1
-  for (; row.length - first > batch; first += batch) {
-    sum += Terms<T, Layout>(solve, row, first, lane, unknowns).sum(solve.unknowns, task.reach);
+  for (int j = 0; j < (Most > 1 ? solve.count : 1); ++j) {
+    const Substitution<T> one = solve.column(j);
+    const Unknowns<N> unknowns{
+        one.unknowns, own != nullptr ? own + j * block_size : nullptr, first_own};
+    // Only a row with the whole warp has more than one batch.
+    constexpr int batch = entries_per_lane * warp_size;
+    N sum{};
+    Index first = 0;
+#pragma unroll 1
+    for (; row.length - first > batch; first += batch) {
+      sum += Terms<T, Layout>(solve, row, first, lane).sum(unknowns, task.reach);
+    }
+    const auto equation = one.equation(lane.row, 0);
+    if (j == 0) {
+      last = {solve, row, first, lane};
+      busy = warp_all(Largest<int>{std::min(lane.lanes, row.length)}).value;
+    }
+    sum = lane.row_sum(sum + last.sum(unknowns, task.reach), busy);
+    if (lane.rank > 0) continue;
+    const N unknown = equation.start - equation.weight * sum;
+    one.store(lane.row, equation.result, unknown);
+    if (own != nullptr) publish(unknowns.own + (lane.row - first_own), unknown);
   }
-  const auto equation = solve.equation(lane.row, number);
-  Terms<T, Layout> last(solve, row, first, lane, unknowns);
-  const int busy = warp_all(Largest<int>{std::min(lane.lanes, row.length)}).value;
-  sum = lane.row_sum(sum + last.sum(solve.unknowns, task.reach), busy);
-  if (lane.rank > 0) return;
-  const N unknown = equation.start - equation.weight * sum;
-  solve.store(lane.row, equation.result, unknown);
-  if (unknowns.own != nullptr) publish(unknowns.own + (lane.row - unknowns.first_own), unknown);
 }
-
-// With `Most` above 1, a warp solves its rows for one column after another. It finds their entries
-// in L1 from the second on, and the next level starts on the first column meanwhile.
 
 template <Scalar T, SolveLayout Layout, int Most>
 struct WideLevels {
@@ -95,11 +114,7 @@ struct WideLevels {
   Substitution<T> solve;
 
   __device__ void operator()(GpuTask task) const {
-#pragma unroll 1
-    for (int j = 0; j < (Most > 1 ? solve.count : 1); ++j) {
-      const Substitution<T> one = solve.column(j);
-      solve_pack<Layout>(one, task, {one.unknowns, nullptr, std::numeric_limits<Index>::max()});
-    }
+    solve_pack<Layout, Most>(solve, task, nullptr, std::numeric_limits<Index>::max());
   }
 };
 
@@ -107,19 +122,15 @@ struct WideLevels {
 template <Scalar T, SolveLayout Layout, int Most>
 __global__ void __launch_bounds__(block_size, 3) narrow_levels_kernel(
     Substitution<T> solve, const GpuTask* tasks, Offset count, Scratch scratch) {
-  __shared__ Number<T> own[Most][block_size];
-  for (int j = 0; j < Most; ++j) own[j][threadIdx.x] = pending<Number<T>>();
+  __shared__ Number<T> own[Most * block_size];
+  for (int j = 0; j < Most; ++j) own[j * block_size + threadIdx.x] = pending<Number<T>>();
   await_turn();
   const Offset first_task = block_in_order(scratch) * (block_size / warp_size);
   if (first_task + threadIdx.x / warp_size >= count) return;
   GpuTask task = tasks[first_task + threadIdx.x / warp_size];
   task.reach =
       std::max(task.reach, 2 * block_size / warp_size);  // The gate stays outside the block.
-#pragma unroll 1
-  for (int j = 0; j < (Most > 1 ? solve.count : 1); ++j) {
-    const Substitution<T> one = solve.column(j);
-    solve_pack<Layout>(one, task, {one.unknowns, own[j], tasks[first_task].pack.first});
-  }
+  solve_pack<Layout, Most>(solve, task, own, tasks[first_task].pack.first);
 }
 
 template <Scalar T, SolveLayout Layout, int Most>

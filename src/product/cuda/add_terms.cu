@@ -1,5 +1,6 @@
 // The GPU's numeric phase. Sums are kept in shared memory and added in an order that the patterns
 // of A and B alone decide.
+#include "backend/cuda/loads.cuh"
 #include "product/cuda/walks.cuh"
 #include "product/teams.hpp"
 
@@ -75,6 +76,67 @@ __global__ void short_rows_kernel(
   for (int i = group.lane; i < length; i += Lanes) result[i] = sums[i];
 }
 
+/// The same for one thread, with the loads of several entries, and then of all their terms, at
+/// once.
+template <class N>
+__device__ void add_alone(const ProductRows& rows, const ProductValues<N>& values, Index row,
+    const std::uint8_t* slots, N* sums) {
+  constexpr int entries = 4;
+  constexpr int terms = sizeof(N) <= 8 ? 8 : 4;
+  const Offset end = rows.A.offsets[row + 1];
+  for (Offset batch = rows.A.offsets[row]; batch < end; batch += entries) {
+    Range ranges[entries];
+    N a[entries];
+#pragma unroll
+    for (int k = 0; k < entries; ++k) {
+      ranges[k] = batch + k < end ? rows.terms(batch + k) : Range{};
+      a[k] = reused_if(batch + k < end, values.a + batch + k);
+    }
+#pragma unroll
+    for (int k = 0; k < entries; ++k) {
+      const N* next = values.b + ranges[k].begin;
+      for (int left = static_cast<int>(ranges[k].size()); left > 0; left -= terms, next += terms) {
+        int slot[terms];
+        N b[terms];
+#pragma unroll
+        for (int i = 0; i < terms; ++i) {
+          slot[i] = reused_if(i < left, slots + i);
+          b[i] = reused_if(i < left, next + i);
+        }
+#pragma unroll
+        for (int i = 0; i < terms; ++i) {
+          if (i < left) sums[slot[i]] += a[k] * b[i];
+        }
+        slots += std::min(left, +terms);
+      }
+    }
+  }
+}
+
+constexpr int tiny_rows_threads = 64;
+
+/// A thread takes a mapped row of at most 32 entries. Such rows spend their time waiting for a
+/// chain of loads, which a warp then does once for 32 of them.
+template <class N>
+__global__ void __launch_bounds__(tiny_rows_threads)
+    tiny_rows_kernel(ProductRows rows, Bin bin, SlotView map, ProductValues<N> values, int stride) {
+  await_turn();
+  const int lane = lane_index();
+  N* of_warp = dynamic_shared<N>() + (static_cast<int>(threadIdx.x) - lane) * stride;
+  for (int i = 0; i < stride; ++i) of_warp[i * warp_size + lane] = N{};
+  const Index row = bin.row(rows, thread_index());
+  const Index length = row < 0 ? 0 : rows.length(row);
+  N* result = row < 0 ? nullptr : values.c + rows.offsets[row];
+  __syncwarp();
+  if (row >= 0) add_alone(rows, values, row, map.of(row, length).bytes, of_warp + lane * stride);
+  __syncwarp();
+#pragma unroll 4
+  for (int other = 0; other < warp_size; ++other) {
+    N* its_result = shuffle(result, other);
+    if (lane < shuffle(length, other)) its_result[lane] = of_warp[other * stride + lane];
+  }
+}
+
 /// Entries of a long row that a block sums at a time.
 template <class N, int Threads>
 constexpr int piece = (sizeof(N) <= 8 ? 512 : 256) * block_size / Threads;
@@ -142,6 +204,14 @@ void add_terms(const Device& device, const ProductRows& rows, const Bin& bin, co
   const Gpu& gpu = Gpu::of(device);
   if (bin.longest == crowded) return add_long_rows<crowded_block_size>(gpu, rows, bin, values);
   if (bin.longest > longest_short_row) return add_long_rows<block_size>(gpu, rows, bin, values);
+  constexpr Offset fills_a_gpu = 1 << 16;
+  if (map.is_whole && bin.longest <= warp_size && mean_length(rows.B) <= 8 &&
+      bin.members >= fills_a_gpu) {
+    const int stride = bin.longest | 1;  // Odd, so that threads use different banks.
+    const Grid grid{ceil_div(bin.candidates, tiny_rows_threads), tiny_rows_threads, 1,
+        sizeof(N) * stride * tiny_rows_threads};
+    return launch<tiny_rows_kernel<N>>(gpu, grid, rows, bin, map, values, stride);
+  }
   const Offset bytes = bin.longest * (sizeof(N) + (map.is_whole ? 0 : sizeof(Index)));
   // Lanes for a row of B, and room for many threads: on an H100, 256 bytes a lane beat 128 and 512.
   with_groups(
