@@ -46,6 +46,9 @@ class Solver {
   /// Solves for every column of b. `rtol` replaces the one in the options for this call.
   Report solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol = {});
 
+  /// Inside `on_step` or `on_progress`: forms the solution as it stands, in another vector like x.
+  void current_solution(Vector<T>& out) const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

@@ -2,6 +2,7 @@
 
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
+#include "matrix/checks.hpp"
 #include "solver/watch.hpp"
 
 namespace sparsa::detail {
@@ -209,13 +210,18 @@ void Attempt<T>::run(
   if (options_.method == Method::lsqr) subject_.add_column_sizes(request);
   Watch<T> watch(options_, report.history);
   if (conjugates && guessed) conjugate(x);
+  const auto finish = [&] {
+    running_ = nullptr;
+    if (conjugates) conjugate(x);
+  };
+  running_ = &request;
   try {
     driver_->solve(request, watch);
   } catch (...) {
-    if (conjugates) conjugate(x);
+    finish();
     throw;
   }
-  if (conjugates) conjugate(x);
+  finish();
 
   for (const AnyColumn& column : driver_->columns()) {
     Outcome outcome = outcome_of(column.verdict, subject_.infinity_norm());
@@ -224,6 +230,19 @@ void Attempt<T>::run(
     if (b.cols() > 1) report.columns.push_back(outcome);
   }
   if (!report.converged() && report.reason != Reason::diverged_user) report.failure = diagnosis();
+}
+
+template <Scalar T>
+void Attempt<T>::form_solution(Vector<T>& x) const {
+  require_fit(x, {subject_.shape().cols, std::ssize(driver_->columns())}, subject_.device(),
+      "current_solution", "the vector");
+  const Number<T>* corrections = driver_->corrections();
+  const auto out = x.write(Side::device);
+  for (Offset j = 0; j < x.cols(); ++j) {
+    Vector<T> column = as_vector<T>(numbers(out) + j * x.rows(), {x.rows(), 1}, x.device());
+    form_column(*driver_, *running_, corrections, j, column);
+    if (subject_.conjugates()) conjugate(column);
+  }
 }
 
 SPARSA_INSTANTIATE_CLASS(Attempt);

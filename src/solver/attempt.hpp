@@ -28,6 +28,10 @@ class Attempt {
   void run(
       const Vector<T>& b, Vector<T>& x, std::optional<double> rtol, int budget, Report& report);
 
+  /// The solution as it stands, while `run` is under way.
+  [[nodiscard]] bool is_running() const { return running_ != nullptr; }
+  void form_solution(Vector<T>& x) const;
+
  private:
   [[nodiscard]] KrylovMethod<T> make_method(Index columns, bool has_general) const;
   [[nodiscard]] Criteria criteria_for(std::optional<double> rtol, int budget) const;
@@ -45,6 +49,7 @@ class Attempt {
   std::unique_ptr<Driver<T>> driver_;
   std::uint64_t arrangement_ = 0;  ///< Of the subject, when the driver was made.
   std::optional<std::uint64_t> studied_;
+  const Request<T>* running_ = nullptr;
 };
 
 template <Scalar T>

@@ -81,6 +81,12 @@ class Solver<T>::State {
     return report;
   }
 
+  void current_solution(Vector<T>& out) const {
+    if (!attempt_ || !attempt_->is_running())
+      fail("current_solution can be called only from on_step or on_progress");
+    attempt_->form_solution(out);
+  }
+
  private:
   /// Stays on the rung that worked last, unless new values call for another start.
   void find_ladder() {
@@ -212,6 +218,11 @@ void Solver<T>::set_null_space(const Vector<T>& basis, const Vector<T>& left) {
 template <Scalar T>
 Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol) {
   return state_->solve(b, x, rtol);
+}
+
+template <Scalar T>
+void Solver<T>::current_solution(Vector<T>& out) const {
+  state_->current_solution(out);
 }
 
 SPARSA_INSTANTIATE(default_choice);

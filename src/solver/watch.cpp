@@ -10,19 +10,15 @@ template <Scalar T>
 StepNorms true_norms(const Driver<T>& driver, const Request<T>& request, NormType type) {
   const System<T>& system = driver.system();
   const auto [rows, cols] = system.shape;
-  const auto column = [&](const Number<T>* block, Offset length, Offset j) {
-    return as_vector<T>(block + j * length, {length, 1}, system.device);
-  };
   const Number<T>* corrections = driver.corrections();
   Vector<T> x(cols, system.device);
   Vector<T> r(rows, system.device);
   StepNorms norms{type};
   for (Offset j = 0; const AnyColumn& state : driver.columns()) {
-    const auto unit = static_cast<Real<T>>(state.verdict.round.unit());
-    waxpby(1, column(request.x, cols, j), unit, column(corrections, cols, j), x);
+    form_column(driver, request, corrections, j, x);
     apply(*system.A, Op::plain, x, r);
     if (request.conjugates_b) conjugate(r);
-    aypx(-1, column(request.b, rows, j++), r);
+    aypx(-1, as_vector<T>(request.b + j++ * rows, r.shape(), system.device), r);
     if (request.conjugates_b) conjugate(r);
     const double size = norm(r);
     keep_largest(norms.truth, size);

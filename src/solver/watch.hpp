@@ -8,6 +8,17 @@
 
 namespace sparsa::detail {
 
+/// Column j of x as it stands, given `driver.corrections()`.
+template <Scalar T>
+void form_column(const Driver<T>& driver, const Request<T>& request, const Number<T>* corrections,
+    Offset j, Vector<T>& x) {
+  const auto column = [&](const Number<T>* block) {
+    return as_vector<T>(block + j * x.rows(), x.shape(), x.device());
+  };
+  const auto unit = static_cast<Real<T>>(driver.columns()[j].verdict.round.unit());
+  waxpby(1, column(request.x), unit, column(corrections), x);
+}
+
 /// Follows one run of a driver.
 template <Scalar T>
 class Watch final : public Observer<T> {

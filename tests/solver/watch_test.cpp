@@ -37,6 +37,23 @@ DEVICE_TEST(Watch, PrintsPetscsLinesWithTheNormAskedFor) {
       lines("-a_ksp_view"), testing::AllOf(HasSubstr("type: richardson"), HasSubstr("rows=2")));
 }
 
+COMPLEX_TEST(Watch, CurrentSolutionIsWhatStoppingThereGives) {
+  Random random(2);
+  const Matrix<T> A = matrix_of<T>(dominant<T>(random, 30, Op::plain), device);
+  const Vector<T> b = vector_of<T>(random_values<T>(random, 60), device, 2);
+  Vector<T> x = A.right_vector(2);
+  Vector<T> seen = A.right_vector(2);
+  std::optional<Solver<T>> solver;
+  const auto on_step = [&](const Step& step) {
+    solver->current_solution(seen);
+    return step.iteration == 2 ? Next::stop : Next::go_on;
+  };
+  solver.emplace(transpose(A), Options{.method = Method::gmres, .on_step = on_step});
+  EXPECT_EQ(solver->solve(b, x).reason, Reason::diverged_user);
+  EXPECT_EQ(values_of(seen), values_of(x));
+  EXPECT_THROW(solver->current_solution(seen), Error);
+}
+
 COMPLEX_TEST(Watch, FormingXAtEveryStepChangesNothing) {
   Random random(1);
   const Model model = dominant<T>(random, 30, Op::adjoint);
