@@ -14,6 +14,11 @@ sparsa: configure
 demo: sparsa
 	$(BUILD)/bin/sparsa solve diffusion3d:64 -ksp_type cg -pc_type jacobi
 
+# The sanitizers cannot watch a module inside an interpreter that was built without them.
+ifneq ($(PRESET),sanitize)
+test: SETUP_FLAGS := --python
+test: PYTHON_FLAGS := -DSPARSA_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/build/venv/bin/python
+endif
 test: configure
 	$(COMPILE)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
@@ -22,8 +27,8 @@ bench: configure
 	$(COMPILE) --target sparsa_bench
 
 configure:
-	scripts/setup
-	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
+	scripts/setup $(SETUP_FLAGS)
+	cmake --preset $(PRESET) --log-level=NOTICE $(PYTHON_FLAGS) $(CMAKE_FLAGS)
 
 clean:
 	rm -rf build
