@@ -93,9 +93,7 @@ class Library:
 class CuPy(Library):
     def __init__(self) -> None:
         super().__init__("cupy", "cupyx.scipy.sparse")
-
-    def array(self, x: object, like: Array = None) -> Array:
-        return x if type(x) is self.xp.ndarray else self.xp.asarray(x)
+        PLAIN_ARRAYS[self.xp.ndarray] = self
 
     def ordinal(self, x: Array) -> int:
         return int(x.data.device_id)
@@ -195,6 +193,7 @@ class PyTorch(Library):
 
 
 NUMPY = Library()
+PLAIN_ARRAYS: dict[type, Library] = {np.ndarray: NUMPY}  # Types that need no further look.
 cupy_library = cache(CuPy)
 torch_library = cache(PyTorch)
 
@@ -214,8 +213,8 @@ def library_of(x: Any) -> Library:
 
 
 def dense(x: object) -> tuple[Library, Array]:
-    if type(x) is np.ndarray:
-        return NUMPY, x
+    if library := PLAIN_ARRAYS.get(type(x)):
+        return library, x
     library = library_of(x)
     if library.is_sparse(x):
         raise TypeError(f"expected a dense array, not a sparse {type(x).__name__}")

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arrays import (
     NUMPY,
+    PLAIN_ARRAYS,
     Array,
     Entries,
     Library,
@@ -156,7 +157,7 @@ class Matrix(Operator):
     @overload
     def __matmul__(self, other: Array) -> Array: ...
     def __matmul__(self, other: Any) -> Any:
-        if type(other) is not np.ndarray and is_sparse(other):
+        if type(other) not in PLAIN_ARRAYS and is_sparse(other):
             return _product(self, other)
         return self._apply(self._multiply, other)
 
