@@ -59,7 +59,7 @@ AnyOperator multiplying(const AnyMatrix& matrix) {
 
 /// `solver` points to a Factor or a Triangular.
 template <Scalar T, class Pointer>
-AnyOperator substituting(Pointer solver, Op op, Shape shape, const Device& device) {
+AnyOperator substituting(const Pointer& solver, Op op, Shape shape, const Device& device) {
   return capturable<T>(
       shape, device, [solver, op](const Vector<T>& b, Vector<T>& x) { solver->solve(b, x, op); });
 }

@@ -278,9 +278,10 @@ def location(x: Any) -> int:
 
 
 def dtype_of(x: Any) -> DType:
-    """The same for the dtype. An operator that has none counts as float64."""
-    if hasattr(x, "matvec") or isinstance(x, Operator):
-        return np.dtype(getattr(x, "dtype", None))
+    """The same for the dtype. An operator that has none counts as bool, which any other outranks."""
+    if hasattr(x, "matvec"):
+        dtype = getattr(x, "dtype", None)
+        return np.dtype(bool if dtype is None else library_of(dtype).dtype(x))
     library = library_of(x)
     return library.dtype(x if library.is_sparse(x) else library.array(x))
 

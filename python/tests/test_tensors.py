@@ -1,5 +1,7 @@
 """What only CuPy and PyTorch have: streams, gradients and pending operations."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,14 @@ def test_a_gradient_is_never_dropped_silently():
         A @ x
     with torch.no_grad():
         assert (A @ x).tolist() == [1, 1]
+
+
+def test_an_operator_may_have_pytorchs_dtype_or_none():
+    torch = pytest.importorskip("torch")
+    a, b = torch.tensor([[2.0, 1], [1, 3]]), torch.tensor([4.0, 7])
+    for known in ({"dtype": torch.float32}, {}):
+        x, _ = sparsa.solve(SimpleNamespace(shape=a.shape, matvec=a.mv, **known), b)
+        assert_close(x.numpy(), np.array([1, 2], "float32"))
 
 
 def side_stream(place):
