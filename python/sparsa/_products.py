@@ -15,6 +15,8 @@ class Product:
     def __init__(self, *factors: Any, budget: int | None = None) -> None:
         if len(factors) not in (2, 3):
             raise TypeError(f"a Product has 2 or 3 factors, not {len(factors)}")
+        if budget is not None and budget < 0:
+            raise ValueError(f"the budget must be at least 0 bytes, not {budget}")
         matrices = alike(*factors)
         for given, used in zip(factors, matrices, strict=True):
             if isinstance(given, Matrix) and given is not used:

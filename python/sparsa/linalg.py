@@ -200,7 +200,7 @@ def lsqr(
     b = library.columns(b, dtype)
     if has_entries(A):
         A = as_matrix(A, place_for(None, A, b), dtype)
-    columns = A.shape[1]
+    columns, damp = A.shape[1], float(damp)  # A NumPy scalar would widen single precision.
     start = library.empty((columns,), dtype, "F", library.ordinal(b))
     start[...] = 0 if x0 is None else library.array(_vector(x0, "x0"), like=b)
     system, right = (A, b)
