@@ -52,7 +52,7 @@ def main() -> None:
     kept = (rows >= 0) & (columns >= 0)
     shape = len(free), len(free)
     A = sparsa.Matrix.from_triplets(rows[kept], columns[kept], elements.data[kept], shape)
-    solver = sparsa.Solver(A, method="cg", preconditioner="icc")
+    solver = sparsa.Solver(A, method="cg", preconditioner="gamg")
 
     for t in DT * np.arange(1, STEPS + 1):
         guess = 2 * u - before

@@ -85,6 +85,10 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
     use([&]<Scalar T>(Solver<T>& solver) { solver.set_null_space(columns(basis).read<T>()); });
   }
 
+  void set_near_null_space(const Input& modes) {
+    use([&]<Scalar T>(Solver<T>& solver) { solver.set_near_null_space(columns(modes).read<T>()); });
+  }
+
   Report solve(const Input& b, const Output& x, bool is_guess, std::optional<double> rtol,
       nb::handle callbacks) {
     if (is_guess && !options_.initial_guess_nonzero)
@@ -227,6 +231,12 @@ nb::object solve(AnySolver& solver, bool is_guess, std::optional<double> rtol, n
   });
 }
 
+void copy_rigid_body_modes(int ordinal, const Input& coordinates, const Output& out) {
+  const Device& device = device_numbered(ordinal);
+  rigid_body_modes(Block(coordinates, device).by_columns().read<double>())
+      .copy_to(Block(out, device).by_columns().items<double>());
+}
+
 }  // namespace
 
 void bind_solver(nb::module_& module) {
@@ -242,9 +252,11 @@ void bind_solver(nb::module_& module) {
           without_gil)
       .def("reuse_preconditioner", &AnySolver::reuse_preconditioner, without_gil)
       .def("set_null_space", &AnySolver::set_null_space, without_gil)
+      .def("set_near_null_space", &AnySolver::set_near_null_space, without_gil)
       .def("as_operator", &AnySolver::as_operator)
       .def("solve", solve, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
 
+  module.def("copy_rigid_body_modes", copy_rigid_body_modes, without_gil);
   module.def(
       "matrix_solver",
       [](const AnyMatrix& A, const Words& words, bool watches) {

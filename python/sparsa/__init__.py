@@ -10,7 +10,7 @@ from ._operator import Operator
 from ._options import options_help
 from ._products import Product, ptap, rart
 from ._reports import ConvergenceError, Outcome, Report, Step, ZeroPivotError
-from ._solver import Preconditioner, Solver, amg, solve
+from ._solver import Preconditioner, Solver, amg, rigid_body_modes, solve
 
 __all__ = [
     "ConvergenceError",
@@ -35,6 +35,7 @@ __all__ = [
     "ptap",
     "rart",
     "read_matrix",
+    "rigid_body_modes",
     "set_default_device",
     "set_threads",
     "solve",

@@ -27,8 +27,9 @@ class Solver:
     `Factor`. `options_help` lists them. With none, the solver chooses a method.
 
     M approximates the inverse of A, as in SciPy. P is a matrix to build the preconditioner from in
-    place of A. The columns of `null_space` span what A maps to zero. `callback` is given each
-    `Step`, from 0 on; what it raises ends the solve.
+    place of A. The columns of `null_space` span what A maps to zero, and those of
+    `near_null_space` guide multigrid. `callback` is given each `Step`, from 0 on; what it raises
+    ends the solve.
     """
 
     shape: tuple[int, int]
@@ -42,6 +43,7 @@ class Solver:
         M: Any = None,
         P: Any = None,
         null_space: Array = None,
+        near_null_space: Array = None,
         callback: Callable[[Step], object] | None = None,
         device: str | None = None,
         dtype: DTypeLike | None = None,
@@ -70,6 +72,8 @@ class Solver:
             self._precondition_with(M)
         if null_space is not None:
             self._give(self._solver.set_null_space, null_space, "null_space")
+        if near_null_space is not None:
+            self._give(self._solver.set_near_null_space, near_null_space, "near_null_space")
 
     @property
     def device(self) -> str:
@@ -183,6 +187,22 @@ class Preconditioner(Operator):
 def amg(A: Any, options: str = "", **keywords: Any) -> Preconditioner:
     """A V-cycle of smoothed-aggregation multigrid. The arguments are `Preconditioner`'s."""
     return Preconditioner(A, "gamg", options, **keywords)
+
+
+def rigid_body_modes(coordinates: Array) -> Array:
+    """The translations and rotations of nodes with 1 to 3 coordinates, one node a row.
+
+    They are the `near_null_space` of an elastic body whose unknowns are numbered node by node.
+    """
+    library, points = dense(coordinates)
+    if points.ndim != 2 or points.shape[1] not in (1, 2, 3):
+        raise ValueError(f"coordinates has the shape {tuple(points.shape)}, not (nodes, 1 to 3)")
+    (nodes, axes), dtype, ordinal = points.shape, np.dtype(float), library.ordinal(points)
+    modes = library.empty((nodes * axes, axes * (axes + 1) // 2), dtype, "F", ordinal)
+    library.run(
+        partial(_core.copy_rigid_body_modes, ordinal), library.columns(points, dtype), modes
+    )
+    return modes
 
 
 def has_entries(A: Any) -> bool:

@@ -18,6 +18,7 @@ from support import DTYPES, assert_close, dominant, laplacian, values
 NATIVE = {
     "factor": lambda A: sparsa.Factor(A, "icc"),
     "solver": lambda A: sparsa.Preconditioner(A, "sor"),
+    "amg": sparsa.amg,
 }
 
 
@@ -130,6 +131,35 @@ def test_scipys_solvers_take_our_operators(device, kind, method):
     x, info = method(A, b, rtol=1e-10, M=NATIVE[kind](A))
     assert info == 0
     assert_close(x, np.linalg.solve(S.toarray(), b), 1e-8)
+
+
+def test_multigrid_follows_its_matrix_unless_frozen(device):
+    S, b = laplacian(40), values(1600)
+    A = sparsa.Matrix(S)
+    M, frozen = sparsa.amg(A), sparsa.amg(A, reuse_preconditioner=True)
+    before = M @ b
+    assert np.linalg.norm(b - S @ before) < 0.5 * np.linalg.norm(b)
+    A.set_values(4 * S.data)
+    assert_close(M @ b, before / 4, 1e-6)
+    assert_close(frozen @ b, before)
+    assert sparsa.linalg.cg(4 * S, b, rtol=1e-8, M=M, maxiter=20)[1] == 0
+
+
+def test_rigid_body_modes_strain_nothing_and_guide_multigrid(place):
+    n = 8
+    points = np.indices((n, n, n))[::-1].reshape(3, -1).T
+    A = sparsa.generate(f"elasticity3d:{n}")
+    modes = sparsa.rigid_body_modes(place.array(points))
+    inner = np.repeat(((points > 0) & (points < n - 1)).all(axis=1), 3)
+    assert np.linalg.matrix_rank(place.host(modes)) == 6
+    assert np.abs(place.host(A @ modes)[inner]).max() < 1e-12
+    b = values(A.shape[0])
+    plain, guided = (
+        sparsa.solve(A, b, pc_type="gamg", block_size=3, near_null_space=given)[0]
+        for given in (None, modes)
+    )
+    assert_close(guided, plain, 1e-6)
+    assert not np.array_equal(guided, plain)
 
 
 def test_a_callback_sees_each_step_and_can_end_the_solve(device):
