@@ -26,7 +26,7 @@ Source open_matrix(const Request& request) {
 }
 
 Device device_for(const Request& request, Shape matrix) {
-  constexpr Offset small = 10'000;
+  constexpr Offset small = 50'000;
   const bool stays = request.device == "auto" && std::max(matrix.rows, matrix.cols) < small;
   return stays ? Device::cpu() : Device::parse(request.device);
 }

@@ -110,7 +110,7 @@ __device__ void solve_pack(Substitution<T> solve, GpuTask task, Number<T>* own, 
 
 template <Scalar T, SolveLayout Layout, int Most>
 struct WideLevels {
-  static constexpr int blocks = sizeof(T) == 16 ? 6 : 8;
+  static constexpr int blocks = (sizeof(T) == 16 ? 6 : 8) - (Most > 1 ? 1 : 0);
   Substitution<T> solve;
 
   __device__ void operator()(GpuTask task) const {
