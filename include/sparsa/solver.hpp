@@ -58,6 +58,10 @@ class Solver {
   /// Inside `on_step` or `on_progress`: forms the solution as it stands, in another vector like x.
   void current_solution(Vector<T>& out) const;
 
+  /// y = M x, for the preconditioner that a solve would start with, and with no residual. It builds
+  /// or refreshes M if need be, and throws if that fails.
+  void precondition(const Vector<T>& x, Vector<T>& y);
+
  private:
   class State;
   std::unique_ptr<State> state_;

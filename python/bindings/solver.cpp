@@ -97,25 +97,22 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
     use([&]<Scalar T>(Solver<T>& solver) {
       callbacks_ = callbacks;
       const auto work = [&](Vector<T>& out) {
-        report = run(solver, columns(b).read<T>(), out, is_guess, rtol);
+        if (options_.initial_guess_nonzero && !is_guess) fill(out, 0);
+        report = solver.solve(columns(b).read<T>(), out, rtol);
       };
       is_guess ? columns(x).update<T>(work) : columns(x).write<T>(work);
     });
     return report;
   }
 
-  /// x = solve(b), for a solver without callbacks that serves as a preconditioner.
+  /// The preconditioner of a solver without callbacks.
   AnyOperator as_operator() {
     return std::visit(
         [&]<Scalar T>(Solver<T>& solver) -> AnyOperator {
           const auto apply = [&solver, self = shared_from_this()](
                                  const Vector<T>& b, Vector<T>& x) {
             const Turn turn(*self);
-            const Report report = self->run(solver, b, x, false, {});
-            if (report.reason == Reason::diverged_pc_failed)
-              throw Error(Error::Kind::not_converged, report.failure);
-            // A solver keeps NaN out of x, but a linear map must pass it on.
-            if (report.reason == Reason::diverged_nanorinf) fill(x, std::nanf(""));
+            solver.precondition(b, x);
           };
           return {LinearOperator<T>{.shape = {shape_.cols, shape_.rows},
               .device = device_,
@@ -155,13 +152,6 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
   template <class Array>
   [[nodiscard]] Block columns(const Array& array) const {
     return Block(array, device_).by_columns();
-  }
-
-  template <Scalar T>
-  Report run(Solver<T>& solver, const Vector<T>& b, Vector<T>& x, bool is_guess,
-      std::optional<double> rtol) {
-    if (options_.initial_guess_nonzero && !is_guess) fill(x, 0);
-    return solver.solve(b, x, rtol);
   }
 
   template <Scalar T>

@@ -251,6 +251,17 @@ void Attempt<T>::form_solution(Vector<T>& x) const {
   }
 }
 
+template <Scalar T>
+void Attempt<T>::precondition(const Vector<T>& x, Vector<T>& y) const {
+  if (!built_from_) throw Error(Error::Kind::not_converged, failure_);
+  if (!driver_) return;
+  if (!subject_.conjugates()) return apply(driver_->preconditioner(), Op::plain, x, y);
+  Vector<T> conjugated(x.shape(), x.read(Side::device), x.device());
+  conjugate(conjugated);
+  apply(driver_->preconditioner(), Op::plain, conjugated, y);
+  conjugate(y);
+}
+
 SPARSA_INSTANTIATE_CLASS(Attempt);
 
 }  // namespace sparsa::detail

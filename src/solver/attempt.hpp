@@ -33,6 +33,9 @@ class Attempt {
   [[nodiscard]] bool is_running() const { return running_ != nullptr; }
   void form_solution(Vector<T>& x) const;
 
+  /// Once set up for as many columns.
+  void precondition(const Vector<T>& x, Vector<T>& y) const;
+
  private:
   [[nodiscard]] KrylovMethod<T> make_method(Index columns, bool has_general) const;
   [[nodiscard]] Criteria criteria_for(std::optional<double> rtol, int budget) const;

@@ -89,6 +89,17 @@ class Solver<T>::State {
     attempt_->form_solution(out);
   }
 
+  void precondition(const Vector<T>& x, Vector<T>& y) {
+    const Device& device = subject_.device();
+    require_not_capturing(device, "applying a solver's preconditioner");
+    require_fit(x, {subject_.shape().cols, x.cols()}, device, "precondition", "x");
+    require_fit(y, x.shape(), device, "precondition", "y");
+    require_apart(x, y, "precondition", "x and y");
+    find_ladder();
+    set_up_what_fits(x.cols());
+    attempt_->precondition(x, y);
+  }
+
  private:
   /// Stays on the rung that worked last, unless new values call for another start.
   void find_ladder() {
@@ -230,6 +241,11 @@ Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, std::optional<double> 
 template <Scalar T>
 void Solver<T>::current_solution(Vector<T>& out) const {
   state_->current_solution(out);
+}
+
+template <Scalar T>
+void Solver<T>::precondition(const Vector<T>& x, Vector<T>& y) {
+  state_->precondition(x, y);
 }
 
 SPARSA_INSTANTIATE(default_choice);

@@ -87,7 +87,7 @@ SCALAR_TEST(Multigrid, TheCycleOfTheAdjointIsTheAdjointOfTheCycle) {
     const Vector<T> v = vector_of<T>(random_values<T>(random, 90), device);
     const auto cycled = [&](Op op, const Vector<T>& b) {
       Vector<T> x = A.right_vector();
-      static_cast<void>(Solver<T>({A, op}, gamg("-ksp_type preonly")).solve(b, x));
+      Solver<T>({A, op}, gamg("-ksp_type preonly")).precondition(b, x);
       return x;
     };
     const Vector<T> Mv = cycled(Op::plain, v);

@@ -342,5 +342,22 @@ TEST(PreconditionerOptions, HavePetscsNames) {
   }
 }
 
+SCALAR_TEST(Preconditioners, OneAppliedByItselfInvertsEachOpOrNamesItsPivot) {
+  for_seeds([&](Random& random) {
+    const Model model = dominant<T>(random, 20, Op::plain);
+    const Op op = any_of(random, all_ops);
+    const Values expected = random_values<T>(random, 40);
+    const Matrix<T> A = matrix_of<T>(model, device);
+    Vector<T> y = A.right_vector(2);
+    Solver<T>({A, op}, {.preconditioner = Preconditioner::lu})
+        .precondition(vector_of<T>(model.under(op).times(expected), device, 2), y);
+    EXPECT_LE(relative_error(values_of(y), expected), 100 * epsilon<T>);
+  });
+  Solver singular(matrix_of<T>(Model::dense({{1, 1}, {1, 1}}), device),
+      {.preconditioner = Preconditioner::ilu});
+  Vector<T> y(2, device);
+  EXPECT_THAT([&] { singular.precondition(Vector<T>(2, device), y); }, Refuses("row 1"));
+}
+
 }  // namespace
 }  // namespace sparsa::test
