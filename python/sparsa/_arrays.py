@@ -35,11 +35,26 @@ class Library:
         self.xp: Any = importlib.import_module(dense)
         self.sparse: Any = importlib.import_module(sparse)
 
+    def result_for(self, x: Any, dtype: DType, shape: tuple[int, int]) -> Array:
+        """The short way for small calls: room for a map's result if x is a vector that it can read
+        as it is, and otherwise None."""
+        if (
+            type(x) is self.xp.ndarray
+            and x.dtype == dtype
+            and x.shape == (shape[1],)
+            and x.strides == (dtype.itemsize,)
+        ):
+            return self.empty((shape[0],), dtype, "C", self.ordinal(x))
+        return None
+
     def array(self, x: object, like: Array = None) -> Array:
         """A plain dense array of this library, on the device of `like`."""
         if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
             return self.xp.from_dlpack(x)
-        return self.xp.asarray(x)
+        array = self.xp.asarray(x)
+        if array.ndim == 0 and array.dtype.kind in "OSU":
+            raise TypeError(f"expected an array or a matrix, not {type(x).__name__}")
+        return array
 
     def dtype(self, x: Array) -> DType:
         dtype: DType = x.dtype
@@ -70,6 +85,9 @@ class Library:
     def run(self, work: Callable[..., Result], *arrays: Array) -> Result:
         """Calls compiled code on arrays of this library."""
         return work(*arrays)
+
+    def mark_changed(self, x: Array) -> None:
+        """Tells the library that compiled code has written to x."""
 
     def is_sparse(self, x: object) -> bool:
         return bool(self.sparse.issparse(x))
@@ -124,6 +142,23 @@ class PyTorch(Library):
         self.own_dtypes = {np.dtype(name): getattr(self.xp, name) for name in names.split()}
         self.dtypes = {own: dtype for dtype, own in self.own_dtypes.items()}
         self.dtypes[self.xp.bfloat16] = np.dtype("float16")  # Both become float32.
+        # What Triton uses. The public way builds a Stream object at each call.
+        self.raw_stream = getattr(self.xp._C, "_cuda_getCurrentRawStream", None) or (
+            lambda ordinal: self.xp.cuda.current_stream(ordinal).cuda_stream
+        )
+
+    def result_for(self, x: Any, dtype: DType, shape: tuple[int, int]) -> Array:
+        if (
+            type(x) is self.xp.Tensor
+            and x.dtype is self.own_dtypes[dtype]
+            and x.layout is self.xp.strided
+            and x.shape == (shape[1],)
+            and x.is_contiguous()
+            and (x.is_cuda or x.is_cpu)
+            and not (x.requires_grad or x.is_neg() or x.is_conj())
+        ):
+            return x.new_empty(shape[0])
+        return None
 
     def array(self, x: Any, like: Array = None) -> Array:
         if not isinstance(x, self.xp.Tensor):
@@ -159,19 +194,19 @@ class PyTorch(Library):
         return None if not x.is_contiguous() else "C" if x.ndim > 1 else "F"
 
     def run(self, work: Callable[..., Result], *arrays: Array) -> Result:
-        capsules = [self.to_dlpack(x) for x in arrays]
-        if not arrays[0].is_cuda:
+        capsules = map(self.to_dlpack, arrays)
+        if not arrays[0].is_cuda or self.raw_stream(ordinal := arrays[0].get_device()) == 0:
             return work(*capsules)
-        ordinal = arrays[0].get_device()
         stream = self.xp.cuda.current_stream(ordinal)
-        if stream.cuda_stream == 0:
-            return work(*capsules)
         default = self.xp.cuda.default_stream(ordinal)
         default.wait_stream(stream)
         try:
             return work(*capsules)
         finally:
             stream.wait_stream(default)
+
+    def mark_changed(self, x: Array) -> None:
+        self.xp.autograd.graph.increment_version(x)  # A backward pass may have saved x.
 
     def is_sparse(self, x: Any) -> bool:
         return bool(x.layout != self.xp.strided)

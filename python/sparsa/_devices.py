@@ -24,7 +24,7 @@ def name_of(ordinal: int) -> str:
 def set_default_device(device: str) -> None:
     """Says where matrices from host memory go: "auto" (a GPU if any), "cpu" or "cuda[:N]"."""
     global _default
-    ordinal_for(device)
+    ordinal_for(str(device))
     _default = str(device)
 
 

@@ -23,7 +23,8 @@ def promoted(*dtypes: DType) -> DType:
 
 
 def supported(dtype: DTypeLike) -> DType:
-    name = np.dtype(dtype).name
+    is_pytorchs = type(dtype).__module__ == "torch"
+    name = str(dtype).removeprefix("torch.") if is_pytorchs else np.dtype(dtype).name
     if name not in _core.ScalarType.__members__:
         raise TypeError(f"Sparsa has float32, float64, complex64 and complex128, but not {name}")
     return np.dtype(name)

@@ -13,7 +13,6 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arrays import (
     NUMPY,
-    PLAIN_ARRAYS,
     Array,
     Entries,
     Library,
@@ -157,9 +156,12 @@ class Matrix(Operator):
     @overload
     def __matmul__(self, other: Array) -> Array: ...
     def __matmul__(self, other: Any) -> Any:
-        if type(other) not in PLAIN_ARRAYS and is_sparse(other):
-            return _product(self, other)
-        return self._apply(self._multiply, other)
+        library = library_of(other)
+        y = library.result_for(other, self.dtype, self.shape)
+        if y is None:
+            return _product(self, other) if is_sparse(other) else self._apply(self._multiply, other)
+        library.run(self._multiply, other, y)
+        return y
 
     def __rmatmul__(self, other: Any) -> Any:
         if is_sparse(other):
@@ -187,6 +189,12 @@ class Matrix(Operator):
 
     __radd__ = __add__
     __rmul__ = __mul__
+
+    def __copy__(self) -> Matrix:
+        return self.copy()  # Unlike a pickle, it keeps the order that `set_values` takes.
+
+    def __deepcopy__(self, memo: object) -> Matrix:
+        return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Matrix, (self.to_scipy(), self.device)

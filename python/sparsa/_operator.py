@@ -74,6 +74,7 @@ class Operator(ABC):
             out = library.empty(shape, self.dtype, order, library.ordinal(x))
         else:
             _require_out(library, out, x, shape, self.dtype)
+            library.mark_changed(out)
         library.run(work, x, out)
         return out
 

@@ -27,6 +27,8 @@ _FULL_NAMES = ("ksp_", "pc_", "mg_", "sub_", "mat_", "log_view", "options_file")
 
 def words_of(text: str, keywords: Mapping[str, object]) -> list[str]:
     """Keywords come last, and so win. One that is None is left out."""
+    if not isinstance(text, str):
+        raise TypeError(f"options must be a string, not {type(text).__name__}: use keywords")
     words = shlex.split(text) if text else []
     for keyword, value in keywords.items():
         if value is not None:

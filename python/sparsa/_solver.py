@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import Array, Cast, dense, require_rows
+from ._arrays import Array, Cast, dense, library_of, require_rows
 from ._callbacks import Callbacks
 from ._devices import CPU, name_of, ordinal_for
 from ._dtypes import DType, promoted, scalar_type, supported
@@ -87,6 +87,29 @@ class Solver:
 
         Unless `check` is off, raises ConvergenceError, which carries x and the report.
         """
+        library, finish, (rows, columns) = library_of(b), None, self.shape
+        x = library.result_for(b, self.dtype, (columns, rows)) if x0 is None else None
+        if x is None:
+            b, x, finish = self._arrays_for(b, x0)
+        calls = None
+        if self._A is not None or self._M is not None or self._callback is not None:
+            calls = Callbacks(self._A, self._M, self._callback, library, x, len(b), finish)
+        report = Report(
+            *library.run(partial(self._solver.solve, x0 is not None, rtol, calls), b, x)
+        )
+        x = x if finish is None else finish(x)
+        if check and not report.converged:
+            raise ConvergenceError(x, report)
+        return x, report
+
+    def reuse_preconditioner(self, reuse: bool = True) -> None:
+        """Keeps the preconditioner when the matrix's values change, until it is turned off."""
+        self._solver.reuse_preconditioner(bool(reuse))
+
+    def _arrays_for(
+        self, b: Array, x0: Array
+    ) -> tuple[Array, Array, Callable[[Array], Array] | None]:
+        """b and x as the compiled solver takes them, and what then makes a solution of x."""
         library, b = dense(b)
         require_rows(b, self.shape[0], "b")
         if x0 is not None:
@@ -103,21 +126,7 @@ class Solver:
             x = library.empty((self.shape[1], *b.shape[1:]), self.dtype, "F", library.ordinal(b))
         else:
             x = library.copy(x0, self.dtype)
-
-        calls = None
-        if self._A is not None or self._M is not None or self._callback is not None:
-            calls = Callbacks(self._A, self._M, self._callback, library, x, len(b), finish)
-        report = Report(
-            *library.run(partial(self._solver.solve, x0 is not None, rtol, calls), b, x)
-        )
-        x = x if finish is None else finish(x)
-        if check and not report.converged:
-            raise ConvergenceError(x, report)
-        return x, report
-
-    def reuse_preconditioner(self, reuse: bool = True) -> None:
-        """Keeps the preconditioner when the matrix's values change, until it is turned off."""
-        self._solver.reuse_preconditioner(bool(reuse))
+        return b, x, finish
 
     def _give(self, take: Callable[[Array], None], vectors: Array, name: str) -> None:
         library, block = dense(vectors)
@@ -147,9 +156,10 @@ def solve(
     b = dense(b)[1]
     operands = [A, keywords.get("M"), keywords.get("P"), b]
     keywords["device"] = name_of(place_for(keywords.get("device"), *operands))
-    keywords.setdefault("dtype", promoted(dtype_of(A), dtype_of(b)))
+    if keywords.get("dtype") is None:
+        keywords["dtype"] = promoted(dtype_of(A), dtype_of(b))
     if x0 is None:
-        options = f"-ksp_initial_guess_nonzero false {options}"
+        keywords = {"ksp_initial_guess_nonzero": False} | keywords
     return Solver(A, options, **keywords).solve(b, x0, check=check)
 
 

@@ -16,7 +16,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, MatrixRankWarning, aslinearoperator
 
-from ._arrays import Array, dense
+from ._arrays import Array, dense, require_rows
 from ._dtypes import promoted
 from ._factors import Factor, Triangular
 from ._matrix import Matrix, as_matrix, dtype_of, is_sparse
@@ -195,14 +195,19 @@ def lsqr(
     """
     if calc_var:
         raise NotImplementedError("Sparsa's lsqr does not estimate variances")
-    library, b = dense(_vector(b, "b"))
+    library, b = dense(b)
     dtype = promoted(dtype_of(A), dtype_of(b))
-    b = library.columns(b, dtype)
+    b = library.columns(_vector(b[None] if b.ndim == 0 else b, "b"), dtype)
     if has_entries(A):
         A = as_matrix(A, place_for(None, A, b), dtype)
     columns, damp = A.shape[1], float(damp)  # A NumPy scalar would widen single precision.
-    start = library.empty((columns,), dtype, "F", library.ordinal(b))
-    start[...] = 0 if x0 is None else library.array(_vector(x0, "x0"), like=b)
+    require_rows(b, A.shape[0], "b")
+    if x0 is None:
+        start = library.empty((columns,), dtype, "F", library.ordinal(b))
+        start[...] = 0
+    else:
+        start = library.columns(library.array(_vector(x0, "x0"), like=b), dtype)
+        require_rows(start, columns, "x0")
     system, right = (A, b)
     if damp:
         system, right = _damped(A, damp, library.xp), library.xp.concatenate([b, damp * start])
@@ -233,8 +238,11 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
 
     def solved(block: Array) -> Array:
         x, report = solver.solve(block, check=False)
-        if report.reason in ("DIVERGED_PC_FAILED", "DIVERGED_NANORINF"):
+        if report.reason == "DIVERGED_PC_FAILED":
             x[...] = math.nan
+        for j, outcome in enumerate(report.columns or [report]):
+            if outcome.reason == "DIVERGED_NANORINF":
+                (x[:, j] if report.columns else x)[...] = math.nan
         if not report.converged:
             warnings.warn(f"{report.reason}: {report.message}", MatrixRankWarning, stacklevel=3)
         return x
@@ -245,7 +253,9 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
         return solved(b)
     b, width = b.tocsc(), 32  # The solution may be far sparser than a dense block.
     blocks = (b[:, j : j + width].toarray() for j in range(0, max(b.shape[1], 1), width))
-    return scipy.sparse.hstack([type(b)(solved(block)) for block in blocks], format="csc")
+    x = scipy.sparse.hstack([scipy.sparse.csc_array(solved(block)) for block in blocks], "csc")
+    keeps_class = scipy.sparse.issparse(A) and getattr(A, "format", None) in ("csr", "csc")
+    return type(A)(x) if keeps_class else x
 
 
 def spsolve_triangular(
@@ -263,6 +273,11 @@ def spsolve_triangular(
 
 class SuperLU(Factor):
     """Pr @ A @ Pc = L @ U, with the attributes of SciPy's class. `splu` makes one."""
+
+    def solve(self, rhs: Array, trans: Any = "N", out: Array = None) -> Array:
+        """`trans` is "N", "T" or "H", in either case."""
+        letter: Any = str(trans).upper()
+        return super().solve(rhs, letter, out)
 
     @cached_property
     def L(self) -> Any:
@@ -347,7 +362,9 @@ def _iterate(
     if isinstance(x0, str):
         if x0 != "Mb":
             raise ValueError(f"x0 must be an array or 'Mb', not {x0!r}")
-        x0 = b if M is None else M @ b if has_entries(M) else M.matvec(b)
+        if M is not None and has_entries(M):
+            M = as_matrix(M, place_for(None, A, M, b), promoted(dtype_of(A), dtype_of(b)))
+        x0 = b if M is None else M.matvec(b)
     guess = None if x0 is None else _vector(x0, "x0")
     limit = 10 * len(b) if maxiter is None else maxiter
     x, report = _run(method, A, b, guess, rtol, limit, atol=atol, M=M, callback=watcher, **options)

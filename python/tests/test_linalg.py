@@ -128,3 +128,40 @@ def test_splu_has_scipys_permutations(device):
     assert_close((lu.L @ lu.U).toarray(), identity[:, lu.perm_r] @ S @ identity[lu.perm_c])
     with pytest.raises(RuntimeError):
         linalg.splu(sp.csc_array(np.ones((2, 2))))
+
+
+def test_spsolve_confines_a_nan_to_its_column(place):
+    S, b = dominant(6), values((6, 3))
+    b[2, 1] = np.nan
+    with pytest.warns(sla.MatrixRankWarning):
+        x = place.host(linalg.spsolve(S, place.array(b)))
+    assert np.isnan(x[:, 1]).all()
+    assert_close(x[:, ::2], np.linalg.solve(S.toarray(), b[:, ::2]))
+
+
+@pytest.mark.parametrize("kind", [sp.csr_array, sp.csc_array, sp.csr_matrix, sp.csc_matrix])
+def test_a_sparse_solution_has_the_class_of_the_matrix(device, kind):
+    assert type(linalg.spsolve(kind(dominant(4)), sp.eye_array(4))) is kind
+
+
+def test_splu_solves_with_scipys_arguments(device):
+    S, b = dominant(5).tocsc(), values(5)
+    assert_close(linalg.splu(S).solve(rhs=b, trans="t"), sla.splu(S).solve(rhs=b, trans="t"))
+
+
+def test_lsqr_takes_a_scalar_but_no_guess_that_does_not_fit(device):
+    assert_close(linalg.lsqr([[1.0, 2.0]], 5.0)[0], np.array([1.0, 2.0]))
+    with pytest.raises(ValueError, match=r"x0 has the shape \(1,\)"):
+        linalg.lsqr(np.eye(3), np.ones(3), x0=[1])
+    with pytest.raises(TypeError, match="complex128"):
+        linalg.lsqr(np.eye(3), np.ones(3), x0=np.full(3, 1j))
+    with pytest.raises(ValueError, match=r"b has the shape \(4,\), not \(3,\)"):
+        linalg.lsqr(np.eye(3), np.ones(4), damp=1)
+
+
+def test_the_guess_mb_takes_any_matrix(place):
+    S, b = sp.diags_array([2.0, 4.0]), place.array(np.array([2.0, 8.0]))
+    M = np.diag([0.5, 0.25])
+    for given in (M.view(np.matrix), place.array(M.astype("float32"))):
+        x, info = linalg.cg(S, b, "Mb", M=given, maxiter=0)
+        assert (place.host(x).tolist(), info) == ([1, 2], 0)

@@ -1,4 +1,6 @@
 import pickle
+from copy import copy as shallow_copy
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -203,3 +205,19 @@ def test_files_agree_with_scipy(device, tmp_path):
     path.write_bytes(b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 \xff 1\n")
     with pytest.raises(ValueError, match="größe.mtx"):
         sparsa.read_matrix(path)
+
+
+@pytest.mark.parametrize("duplicate", [shallow_copy, deepcopy])
+def test_a_copy_takes_values_in_the_order_of_its_original(device, duplicate):
+    S = scattered(5, 4)
+    A = sparsa.Matrix(S)
+    B = duplicate(A)
+    B.set_values(2 * S.data)
+    assert_close(B.toarray(), 2 * S.toarray())
+    assert_close(A.toarray(), S.toarray())
+
+
+def test_a_refused_default_device_changes_nothing(device):
+    with pytest.raises(ValueError, match="unknown device"):
+        sparsa.set_default_device(None)
+    assert sparsa.Matrix(np.eye(2)).device.startswith(device)

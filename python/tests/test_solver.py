@@ -218,3 +218,19 @@ def test_threads_take_turns_with_a_solver(device):
     with ThreadPoolExecutor(4) as pool:
         for k, x in enumerate(pool.map(lambda k: solver.solve(2**k * b)[0], range(16))):
             assert np.array_equal(x, 2**k * expected)
+
+
+def test_an_argument_of_the_wrong_kind_is_named(device):
+    S, b = dominant(4), values(4)
+    with pytest.raises(TypeError, match="options must be a string, not ndarray"):
+        sparsa.solve(S, b, b)
+    with pytest.raises(TypeError, match="a matrix, not function"):
+        sparsa.solve(S, b, M=lambda r: r)
+    with pytest.raises(TypeError, match="a matrix, not str"):
+        sparsa.Solver("wing.mtx")
+
+
+def test_no_dtype_means_the_common_one(device):
+    S, b = dominant(20, "float32"), values(20)
+    x, _ = sparsa.solve(S, b, dtype=None, rtol=1e-12)
+    assert_close(x, np.linalg.solve(S.toarray(), b), 1e-10)

@@ -28,6 +28,22 @@ def test_a_gradient_is_never_dropped_silently():
         assert (A @ x).tolist() == [1, 1]
 
 
+def test_a_backward_pass_notices_that_out_was_overwritten():
+    torch = pytest.importorskip("torch")
+    weights, y = torch.ones(2, requires_grad=True), torch.ones(2)
+    loss = (weights * y).sum()
+    sparsa.Matrix(2 * torch.eye(2)).matvec(torch.ones(2), out=y)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+
+
+def test_a_dtype_may_be_pytorchs():
+    torch = pytest.importorskip("torch")
+    assert sparsa.Matrix(np.eye(2), dtype=torch.complex64).dtype == "complex64"
+    with pytest.raises(TypeError, match="but not bfloat16"):
+        sparsa.Matrix(np.eye(2)).astype(torch.bfloat16)
+
+
 def test_an_operator_may_have_pytorchs_dtype_or_none():
     torch = pytest.importorskip("torch")
     a, b = torch.tensor([[2.0, 1], [1, 3]]), torch.tensor([4.0, 7])
