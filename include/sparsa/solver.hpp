@@ -42,6 +42,9 @@ class Solver {
   /// Changes `Options::reuse_preconditioner`. Turned off, the next solve takes the current values.
   void reuse_preconditioner(bool reuse);
 
+  /// Changes `Options::initial_guess_nonzero`.
+  void initial_guess_nonzero(bool starts_from_x);
+
   /// The columns of `basis` span what the system's matrix maps to zero, and the solver keeps them
   /// out of its corrections. Those of `left` do so for its adjoint, and that part of b is set
   /// aside, since no x can match it. Without `left`, `basis` serves if it can.

@@ -6,14 +6,13 @@
 #include <string>
 #include <variant>
 
+#include "gil.hpp"
 #include "sparsa/error.hpp"
 #include "sparsa/matrix.hpp"
 
 namespace sparsa::python {
 
 namespace nb = nanobind;
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 template <template <Scalar> class Of>
 using Any = std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;

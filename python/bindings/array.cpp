@@ -29,6 +29,7 @@ Block::Block(const Input& array, const Device& user)
   if (array.ndim() != 1 && array.ndim() != 2)
     fail("an array has " + std::to_string(array.ndim()) + " dimensions, but must have 1 or 2");
   shape = {array.shape_ptr()[0], array.ndim() == 2 ? array.shape_ptr()[1] : 1};
+  if (data == nullptr && array.size() > 0) fail("an array has no memory behind it");
   if (!is_contiguous(array, order)) order = Major::row;
   if (!is_contiguous(array, order)) fail("an array for a result must be contiguous");
 

@@ -40,7 +40,7 @@ std::string path_from(const nb::bytes& path) { return {path.c_str(), path.size()
 
 AnyMatrix load(const nb::bytes& name, std::optional<ScalarType> given, int ordinal) {
   const std::string path = path_from(name);
-  const nb::gil_scoped_release without_gil;
+  const ReleasedGil without_gil;
   Source source(
       path, {.assume_double = !given, .progress = [](Offset, Offset) { check_signals(); }});
   const Outline& outline = source.outline();
@@ -53,7 +53,7 @@ AnyMatrix load(const nb::bytes& name, std::optional<ScalarType> given, int ordin
 
 void save(const AnyMatrix& matrix, const nb::bytes& name) {
   const std::string path = path_from(name);
-  const nb::gil_scoped_release without_gil;
+  const ReleasedGil without_gil;
   matrix.visit([&](auto A) { write_matrix(path, A.matrix); });
 }
 

@@ -43,7 +43,7 @@ const Device& device_numbered(int ordinal) {
 }
 
 void check_signals() {
-  const nb::gil_scoped_acquire gil;
+  const HeldGil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 

@@ -91,13 +91,11 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
 
   Report solve(const Input& b, const Output& x, bool is_guess, std::optional<double> rtol,
       nb::handle callbacks) {
-    if (is_guess && !options_.initial_guess_nonzero)
-      fail("x0 was given, but -ksp_initial_guess_nonzero is off");
     Report report;
     use([&]<Scalar T>(Solver<T>& solver) {
       callbacks_ = callbacks;
+      solver.initial_guess_nonzero(is_guess);
       const auto work = [&](Vector<T>& out) {
-        if (options_.initial_guess_nonzero && !is_guess) fill(out, 0);
         report = solver.solve(columns(b).read<T>(), out, rtol);
       };
       is_guess ? columns(x).update<T>(work) : columns(x).write<T>(work);
@@ -158,7 +156,7 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
   LinearOperator<T> calling(const char* method, Shape shape) {
     const auto call = [this, method](bool is_adjoint) {
       return [this, method, is_adjoint](const Vector<T>& x, Vector<T>& y) {
-        const nb::gil_scoped_acquire gil;
+        const HeldGil gil;
         callbacks_.attr(method)(lend_source(x), lend_target(y), is_adjoint);
       };
     };
@@ -180,7 +178,7 @@ class AnySolver : public std::enable_shared_from_this<AnySolver> {
     };
     if (!watches) return options;
     options.on_step = [this](const Step& step) {
-      const nb::gil_scoped_acquire gil;
+      const HeldGil gil;
       callbacks_.attr("on_step")(step.iteration, step.residual_norm, step.relative_residual,
           LentSource{[this](const Output& to) { copy_solution(to); }});
       return Next::go_on;
@@ -208,7 +206,7 @@ nb::object with_fields(const Outcome& outcome, const Make& make) {
 nb::object solve(AnySolver& solver, bool is_guess, std::optional<double> rtol, nb::handle callbacks,
     const Input& b, const Output& x) {
   const Report report = [&] {
-    const nb::gil_scoped_release without_gil;
+    const ReleasedGil without_gil;
     return solver.solve(b, x, is_guess, rtol, callbacks);
   }();
   nb::list columns;

@@ -55,7 +55,7 @@ class Solver:
         self.dtype = promoted(dtype_of(A)) if dtype is None else supported(dtype)
         self._A = self._M = None  # What only Python can apply.
         self._callback = callback
-        words = ["-ksp_initial_guess_nonzero", *words_of(options, keywords)]
+        words = words_of(options, keywords)
         watches = callback is not None
         if has_entries(A):
             matrix = as_matrix(A, self._ordinal, self.dtype)
@@ -158,8 +158,6 @@ def solve(
     keywords["device"] = name_of(place_for(keywords.get("device"), *operands))
     if keywords.get("dtype") is None:
         keywords["dtype"] = promoted(dtype_of(A), dtype_of(b))
-    if x0 is None:
-        keywords = {"ksp_initial_guess_nonzero": False} | keywords
     return Solver(A, options, **keywords).solve(b, x0, check=check)
 
 
@@ -175,7 +173,7 @@ class Preconditioner(Operator):
         dtype = keywords.pop("dtype", None)
         self._matrix = as_matrix(A, place, None if dtype is None else supported(dtype))
         self.shape, self.dtype, self._ordinal = self._matrix.shape, self._matrix.dtype, place
-        fixed = {"ksp_type": "preonly", "pc_type": kind, "ksp_initial_guess_nonzero": False}
+        fixed = {"ksp_type": "preonly", "pc_type": kind}
         self._options = options
         self._keywords: dict[str, Any] = {**keywords, **fixed, "callback": None}
         solver = Solver(self._matrix, options, **self._keywords)

@@ -1,6 +1,7 @@
 import gc
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 import weakref
@@ -234,3 +235,24 @@ def test_no_dtype_means_the_common_one(device):
     S, b = dominant(20, "float32"), values(20)
     x, _ = sparsa.solve(S, b, dtype=None, rtol=1e-12)
     assert_close(x, np.linalg.solve(S.toarray(), b), 1e-10)
+
+
+def test_a_guess_counts_only_for_the_call_that_has_it():
+    A = sparsa.generate("diffusion2d:10")
+    b = A @ np.ones(100)
+    solver = sparsa.Solver(A, method="cg")
+    steps = [solver.solve(b, x0)[1].iterations for x0 in (None, np.ones(100), None)]
+    assert steps[0] == steps[2] > steps[1] == 0
+
+
+def test_python_exits_while_a_daemon_thread_is_solving():
+    script = """
+import threading, time, numpy, sparsa
+A = sparsa.generate("diffusion2d:60", device="cpu")
+def work():
+    while True:
+        sparsa.solve(A, A @ numpy.ones(3600))
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False, timeout=60).returncode == 0

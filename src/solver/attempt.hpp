@@ -17,6 +17,7 @@ class Attempt {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] std::string description() const { return preconditioning_->description(); }
   void reuse_preconditioner(bool reuse) { options_.reuse_preconditioner = reuse; }
+  void initial_guess_nonzero(bool guessed) { options_.initial_guess_nonzero = guessed; }
 
   /// Changes the method and keeps the preconditioner, unless that was made for the method.
   [[nodiscard]] bool switch_to(Method method);

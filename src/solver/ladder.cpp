@@ -83,11 +83,13 @@ Choice Ladder<T>::with(Preconditioner complete) const {
 template <Scalar T>
 Rung Ladder<T>::rung(Index columns) const {
   using enum Preconditioner;
-  // A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those.
-  const double jacobi_steps =
-      suits_multigrid_ ? steps_before_multigrid(subject_.device(), subject_.matrix()->nnz())
-                       : 3 * ordering_cost(columns);
-  const double trial = std::min(jacobi_steps / (seems_definite_ ? 1 : 6), longest_trial);
+  // A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those. But
+  // multigrid fails more often on a matrix that is not definite, so BiCGStab gets longer before it.
+  const double trial = std::min(
+      suits_multigrid_ ? steps_before_multigrid(subject_.device(), subject_.matrix()->nnz()) /
+                             (seems_definite_ ? 1 : 2)
+                       : ordering_cost(columns) * (seems_definite_ ? 3 : 0.5),
+      longest_trial);
   switch (stage_) {
     case Stage::quick:
       return {first_,

@@ -60,6 +60,12 @@ class Solver<T>::State {
     if (attempt_) attempt_->reuse_preconditioner(reuse);
   }
 
+  void initial_guess_nonzero(bool starts_from_x) {
+    options_.initial_guess_nonzero = starts_from_x;
+    if (!starts_from_x) guess_.reset();
+    if (attempt_) attempt_->initial_guess_nonzero(starts_from_x);
+  }
+
   Report solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol) {
     const Device& device = subject_.device();
     require_not_capturing(device, "a solve");
@@ -216,6 +222,11 @@ void Solver<T>::precondition_with(LinearOperator<T> M) {
 template <Scalar T>
 void Solver<T>::reuse_preconditioner(bool reuse) {
   state_->reuse_preconditioner(reuse);
+}
+
+template <Scalar T>
+void Solver<T>::initial_guess_nonzero(bool starts_from_x) {
+  state_->initial_guess_nonzero(starts_from_x);
 }
 
 template <Scalar T>
