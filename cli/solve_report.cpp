@@ -42,8 +42,9 @@ void add_text(Result& result, const Report& report) {
   const bool untested = report.reason == Reason::converged_its;
   const char* verdict = untested ? "stopped" : (report.converged() ? "converged" : "NOT CONVERGED");
   for (const Trial& trial : report.abandoned) {
-    result.add_line("tried", fmt::format("{}, as {}: {} at iteration {}", in_words(trial.choice),
-                                 trial.why, name(trial.reason), trial.iterations));
+    result.add_line("tried",
+        fmt::format("{}{}{}: {} at iteration {}", in_words(trial.choice),
+            trial.why.empty() ? "" : ", as ", trial.why, name(trial.reason), trial.iterations));
   }
   result.add_line("method", fmt::format("{}{}{}", in_words({report.method, report.preconditioner}),
                                 report.why.empty() ? "" : ", as ", report.why));

@@ -87,6 +87,7 @@ struct MultigridOptions {
   std::optional<int> coarse_limit{};  ///< Coarsening goes on while a level has more rows.
   int max_levels = 30;
   int prolongator_smooths = 1;
+  bool reuse_aggregates = true;  ///< For new values, until they do badly.
 
   Smoother smoother = Smoother::chebyshev;
   int smoother_steps = 2;  ///< Before the coarse correction, and again after it.

@@ -66,7 +66,7 @@ KrylovMethod<T> chebyshev(std::optional<Interval> eigenvalues) {
     const double size = estimate_infinity_norm(preconditioned, space.device, space.shape);
     // PETSc's steps and margins.
     const double outermost =
-        outermost_eigenvalue(preconditioned, space.device, space.shape.rows, 10, size);
+        estimate_spectrum(preconditioned, space.device, space.shape.rows, 10, size).outermost;
     *interval = {0.1 * outermost, 1.1 * outermost};
   };
   return {.vectors = 2,

@@ -112,19 +112,25 @@ double estimate_two_norm(const Operator<T>& A, const Device& device, Shape shape
 }
 
 template <Scalar T>
-double outermost_eigenvalue(
+Spectrum estimate_spectrum(
     const Operator<T>& A, const Device& device, Offset rows, int steps, double size) {
   Vector<T> start = noise<T>(device, rows);
   normalise(start);
   const auto scale = static_cast<Real<T>>(std::isnormal(size) ? 1 / size : 1);
   std::vector<Wide<T>> H = arnoldi(A, start, steps, scale).to_host();
+  std::vector<Wide<T>> skew(H.size());
   double trace = 0;
-  for (int j = 0; j < steps; ++j) trace += real(H[j * steps + j]);
-  return std::copysign(spectral_radius(std::move(H), steps) / scale, trace);
+  for (int j = 0; j < steps; ++j) {
+    trace += real(H[j * steps + j]);
+    for (int k = 0; k < steps; ++k)
+      skew[j * steps + k] = 0.5 * (H[j * steps + k] - conj(H[k * steps + j]));
+  }
+  return {std::copysign(spectral_radius(std::move(H), steps) / scale, trace),
+      spectral_radius(std::move(skew), steps) / scale};
 }
 
 SPARSA_INSTANTIATE(estimate_infinity_norm);
 SPARSA_INSTANTIATE(estimate_two_norm);
-SPARSA_INSTANTIATE(outermost_eigenvalue);
+SPARSA_INSTANTIATE(estimate_spectrum);
 
 }  // namespace sparsa::detail

@@ -14,10 +14,15 @@ template <Scalar T>
 template <Scalar T>
 [[nodiscard]] double estimate_two_norm(const Operator<T>& A, const Device& device, Shape shape);
 
-/// The spectral radius after some steps of Arnoldi, negative if the eigenvalues mostly are.
-/// `size` is its order of magnitude, which keeps squares in range.
+struct Spectrum {
+  double outermost;  ///< The spectral radius, negative if the eigenvalues mostly are.
+  double skew;       ///< The norm of (A - A^H) / 2, which bounds their imaginary parts.
+};
+
+/// From below, by some steps of Arnoldi. `size` is the order of magnitude of A, which keeps squares
+/// in range.
 template <Scalar T>
-[[nodiscard]] double outermost_eigenvalue(
+[[nodiscard]] Spectrum estimate_spectrum(
     const Operator<T>& A, const Device& device, Offset rows, int steps, double size);
 
 }  // namespace sparsa::detail

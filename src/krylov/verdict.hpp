@@ -89,7 +89,10 @@ class Verdict {
   /// Judges a stalled residual against the norms of |A| |x| + |b|, the size of its rounding errors.
   SPARSA_SHARED void judge_stall(const Norms& terms) {
     const auto size_beside = [&](const Norms& of) {
-      return normal * std::max(ratio(r.plain, of.plain), ratio(r.weighted, of.weighted));
+      // A test that the residual passes need not be at rounding level as well.
+      return normal *
+             std::max(r.plain > criteria_.rtol * b.plain ? ratio(r.plain, of.plain) : 0,
+                 r.weighted > criteria_.rtol * b.weighted ? ratio(r.weighted, of.weighted) : 0);
     };
     const double error = size_beside(terms);
     if (largest_correction <= 1e-3 * largest_x) {

@@ -11,15 +11,14 @@ Sparse<T> operand(const Matrix<T>& A) {
   return {pattern_of(A), A.read_values(Side::device).data()};
 }
 
-/// Whether rows of P are so long, as at the hubs of a network, that the next level would be far
-/// denser than this one. Each row makes a dense block there.
-bool would_fill_in(const Pattern& prolongator, const Pattern& fine, int modes) {
-  constexpr double most_growth = 64;
+/// Each row of P is a row of terms for every entry in that column of A, which is usually as long as
+/// that row of A.
+double terms_per_entry(const Pattern& fine, const Pattern& prolongator) {
+  const PatternView A = fine.view();
   const PatternView P = prolongator.view();
-  const double blocks = reduce(prolongator.device(), P.rows,
-      SPARSA_KERNEL((Offset row), { return squared(static_cast<double>(P.length(row))); }));
-  const double dense = squared(static_cast<double>(P.cols));
-  return std::min(blocks / modes, dense) > most_growth * static_cast<double>(fine.nnz());
+  return reduce(fine.device(), P.rows, SPARSA_KERNEL((Offset row), {
+    return static_cast<double>(A.length(row) * P.length(row)) / static_cast<double>(A.nnz);
+  }));
 }
 
 /// What keeps F mode equal to A mode: real, so that F is as symmetric as A.
@@ -56,7 +55,8 @@ std::array<Buffer<T>, 2> jacobi_steps(
   N* by_row = numbers(steps[0]);
   N* by_column = numbers(steps[1]);
   // The paper's 4 / 3 took a step more on four of ten model problems, and fewer on none.
-  const auto omega = static_cast<Real<T>>(1.6 / level.radius);
+  const auto omega =
+      static_cast<Real<T>>(level.spectrum.between(1.6 / level.spectrum.radius, 4.0 / 3));
   for_each_item(device, F.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
     const Index column = F.columns[entry];
     N f = A.values[lump == nullptr ? entry : A.find(row, column)];
@@ -74,25 +74,37 @@ template <Scalar T>
 Coarsening<T>::Coarsening(
     const Level<T>& fine, const Graph& strong, const Aggregates& aggregates, int modes, int smooths)
     : tentative_(aggregates, static_cast<int>(fine.A.rows() / aggregates.of_node.size()), modes) {
+  const std::shared_ptr<const Pattern>& A = fine.A.state()->pattern;
+  const bool is_scalar = modes == 1 && strong.pattern->shape() == A->shape();
+  filtered_ = is_scalar ? strong.pattern : A;
+  if (!plan(*A, smooths)) plan(*A, 0);
+  coarse_ = unset_matrix<T>(r_a_p_->pattern());
+}
+
+template <Scalar T>
+bool Coarsening<T>::plan(const Pattern& A, int smooths) {
   const auto pattern = [](const Matrix<T>& matrix) -> const Pattern& {
     return *matrix.state()->pattern;
   };
-  const Pattern& A = pattern(fine.A);
-  const bool is_scalar = modes == 1 && strong.pattern->shape() == A.shape();
-  filtered_ = is_scalar ? strong.pattern : fine.A.state()->pattern;
+  // On meshes, a row of P has under 10 entries a mode, and neither product twice the entries of A.
+  const double most_terms = 24.0 * coarse_modes().cols() * smooths * smooths;
+  const auto fills_in = [&](const PairPlan& product) {
+    return smooths > 0 && product.pattern()->nnz() > (2 + smooths * smooths) * A.nnz();
+  };
+  steps_.clear();
+  Budget budget = budget_for<T>(A);
   for (int step = 0; step < smooths; ++step) {
-    Budget budget = budget_for<T>(A);
     auto for_p = PairPlan::of_result(*filtered_, pattern(prolongator()), budget);
-    if (would_fill_in(*for_p->pattern(), A, modes)) break;
+    if (terms_per_entry(A, *for_p->pattern()) > most_terms) return false;
     auto for_r = PairPlan::of_result(pattern(restriction()), *filtered_, budget);
     Matrix<T> P = unset_matrix<T>(for_p->pattern());
     Matrix<T> R = unset_matrix<T>(for_r->pattern());
     steps_.push_back({std::move(for_p), std::move(for_r), std::move(P), std::move(R)});
   }
-  Budget budget = budget_for<T>(A);
   a_p_ = PairPlan::of_result(A, pattern(prolongator()), budget);
+  if (fills_in(*a_p_)) return false;
   r_a_p_ = PairPlan::of_result(pattern(restriction()), *a_p_->pattern(), budget);
-  coarse_ = unset_matrix<T>(r_a_p_->pattern());
+  return !fills_in(*r_a_p_);
 }
 
 template <Scalar T>

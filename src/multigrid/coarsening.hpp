@@ -43,6 +43,9 @@ class Coarsening {
     Matrix<T> R;
   };
 
+  /// Gives up as soon as it shows that smoothing would fill the next level in, as on a network.
+  bool plan(const Pattern& A, int smooths);
+
   Tentative<T> tentative_;
   std::shared_ptr<const Pattern> filtered_;  ///< Of F.
   std::vector<Step> steps_;

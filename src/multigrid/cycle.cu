@@ -60,7 +60,7 @@ class ScaledCycle final : public Cycle<T> {
       const Level<T>& level = hierarchy_.levels[k];
       if (!stage.P.state() && hierarchy_.inverse)
         return rescale<T>(hierarchy_.inverse->matrix, {}, {}, stage.A);
-      stage.dampings = dampings_for(options_, level.radius);
+      stage.dampings = dampings_for(options_, level.spectrum);
       if (!is_shared) rescale<T>(level.A, {level.left.data()}, {level.right.data()}, stage.A);
       if (!stage.P.state()) return;
       const Coarsening<T>& coarsening = hierarchy_.coarsenings[k];

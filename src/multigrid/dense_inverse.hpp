@@ -6,7 +6,9 @@
 namespace sparsa::detail {
 
 /// The most rows that are inverted: the work grows with their cube.
-inline constexpr int largest_inverted = 500;
+[[nodiscard]] inline int largest_inverted(const Device& device) {
+  return device.is_cuda() ? 500 : 200;
+}
 
 /// Of a level's scaled matrix. If that is singular, the inverse of its largest regular part, with
 /// zeros elsewhere.

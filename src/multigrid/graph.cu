@@ -4,6 +4,7 @@
 #include "backend/patterns.hpp"
 #include "matrix/transpose.hpp"
 #include "multigrid/aggregates.hpp"
+#include "multigrid/level.hpp"
 #include "multigrid/workspace.hpp"
 #include "multiply/entries.hpp"
 #include "product/triple_plan.hpp"
@@ -11,8 +12,9 @@
 namespace sparsa::detail {
 namespace {
 
-/// Of the largest coupling in a row and column. No simple ratio, which a regular grid might tie.
-constexpr double relative_threshold = 0.11;
+/// Of the largest coupling in a row and column. Just above the quarter that the corners of a
+/// stretched bilinear element have.
+constexpr double relative_threshold = 0.27;
 
 /// Below this a row is as good as uncoupled, like one with a penalty for its boundary condition.
 constexpr float negligible = 1e-6F;
@@ -55,14 +57,29 @@ struct Strength {
 }  // namespace
 
 template <Scalar L>
-Graph node_graph(const Matrix<L>& scaled, int block) {
+Graph node_graph(const Matrix<L>& scaled, int block, Couplings couplings) {
   Graph graph{scaled.state()->pattern, Buffer<float>(scaled.device(), scaled.nnz())};
   const Number<L>* values = entries_of(scaled).values;
   float* weights = graph.weights.data();
   sweep(scaled.device(), scaled.nnz(), SPARSA_KERNEL((Offset entry), {
-    weights[entry] = static_cast<float>(magnitude(values[entry]));
+    const Number<L> value = values[entry];
+    const bool is_left_out =
+        couplings == Couplings::negative && real(value) > 0 && value == conj(value);
+    weights[entry] = is_left_out ? 0 : static_cast<float>(magnitude(value));
   }));
   return block == 1 ? std::move(graph) : merge_unknowns(graph, block);
+}
+
+Graph both_ways(const Graph& graph) {
+  const PatternView G = graph.pattern->view();
+  Graph result{graph.pattern, Buffer<float>(graph.weights.device(), G.nnz)};
+  const float* given = graph.weights.data();
+  float* weights = result.weights.data();
+  for_each_item(graph.weights.device(), G.by_rows(), SPARSA_KERNEL((Index node, Offset entry), {
+    const Offset mirror = G.find(G.columns[entry], node);
+    weights[entry] = std::max(given[entry], mirror < 0 ? 0 : given[mirror]);
+  }));
+  return result;
 }
 
 Graph strong_part(Graph graph, std::optional<double> threshold) {
@@ -104,7 +121,7 @@ Graph strong_part(Graph graph, std::optional<double> threshold) {
       std::move(weights)};
 }
 
-template Graph node_graph(const Matrix<float>&, int);
-template Graph node_graph(const Matrix<std::complex<float>>&, int);
+template Graph node_graph(const Matrix<float>&, int, Couplings);
+template Graph node_graph(const Matrix<std::complex<float>>&, int, Couplings);
 
 }  // namespace sparsa::detail

@@ -17,8 +17,9 @@ struct Hierarchy {
   /// Follows the values of A, with the same aggregates and patterns.
   void refresh();
 
-  /// Whether a cycle in single precision converges as one in double does.
-  [[nodiscard]] bool suits_single() const;
+  /// Whether a cycle in single precision converges as one in double does, for a method that bears
+  /// rounding up to this condition number.
+  [[nodiscard]] bool suits_single(double most_condition) const;
 
   /// The levels and the operator complexity, a line each.
   [[nodiscard]] std::string description() const;
@@ -34,7 +35,6 @@ struct Hierarchy {
 
   /// Adds a level, unless that would leave no unknowns or nearly all.
   bool coarsen(int block, const MultigridOptions& options);
-  void refresh_coarsening(std::size_t level);
   void refresh_last();
 
   Vector<T> modes_;

@@ -10,6 +10,9 @@ namespace {
 /// One batch of Gram-Schmidt.
 constexpr int arnoldi_steps = 8;
 
+/// Pure upwind convection has 0.5, which the estimate falls short of.
+constexpr double round_skew = 0.4;
+
 template <Scalar T>
 void find_scales(Level<T>& level) {
   using N = Number<T>;
@@ -81,11 +84,12 @@ void Level<T>::refresh() {
 }
 
 template <Scalar T>
-void Level<T>::estimate_radius() {
+void Level<T>::estimate_spectrum() {
   const MatrixOperator<Single<T>> map(Plan<Single<T>>::of(*scaled.state(), Op::plain));
-  const double estimate =
-      std::abs(outermost_eigenvalue(map, A.device(), A.rows(), arnoldi_steps, 1));
-  radius = estimate > 0 && estimate < 1 ? estimate : 1;
+  const auto [outermost, skew] =
+      detail::estimate_spectrum(map, A.device(), A.rows(), arnoldi_steps, 1);
+  const double radius = std::abs(outermost);
+  spectrum = {radius > 0 && radius < 1 ? radius : 1, std::fmin(skew / round_skew, 1)};
 }
 
 #define SPARSA_INSTANTIATE_RESCALE(T, L) \

@@ -40,6 +40,19 @@ void rescale(const Matrix<T>& A, Factors<T> rows, Factors<T> columns, Matrix<L>&
 /// diagonal tells how near to singular the finest is, and whether a row is mere rounding.
 enum class Depth : std::uint8_t { finest, coarse };
 
+/// Where the eigenvalues of a scaled matrix lie.
+struct Eigenvalues {
+  double radius = 1;  ///< An estimate from below.
+
+  /// From 0 if they are real, to 1 where convection dominates and they fill a disc.
+  double roundness = 0;
+
+  /// What is best for real eigenvalues, what is safe for a disc, or a mix.
+  [[nodiscard]] double between(double on_a_line, double in_a_disc) const {
+    return std::lerp(on_a_line, in_a_disc, roundness);
+  }
+};
+
 /// With D the l1 diagonal (Baker, Falgout, Kolev and Yang, SIAM J. Sci. Comput. 33(5), 2011) of A
 /// as scaled to a unit diagonal, left right = 1 / D. Then left A right has no eigenvalue beyond 1,
 /// is Hermitian if A is definite, and fits single precision whatever the units of A.
@@ -58,9 +71,9 @@ struct Level {
 
   double largest_inverse = 0;  ///< Of the magnitudes in D.
   double largest_diagonal = 0;
-  double radius = 1;  ///< An estimate, from below, of the spectral radius of `scaled`.
+  Eigenvalues spectrum{};
 
-  void estimate_radius();
+  void estimate_spectrum();
 };
 
 }  // namespace sparsa::detail

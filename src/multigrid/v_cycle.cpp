@@ -4,17 +4,19 @@
 
 namespace sparsa::detail {
 
-std::vector<double> dampings_for(const MultigridOptions& options, double radius) {
+std::vector<double> dampings_for(const MultigridOptions& options, Eigenvalues spectrum) {
   const int steps = options.smoother_steps;
   std::vector<double> dampings(steps, options.richardson_scale);
   if (options.smoother == Smoother::richardson) return dampings;
-  const double high = std::min(1.1 * radius, 1.0);
+  const double high = std::min(1.1 * spectrum.radius, 1.0);
   const double low = 0.15 * high;  // 0.1 and 0.25 each took a step more on some model problems.
+  // Chebyshev's roots for an ellipse lie between its foci, which for a disc are at its centre.
+  const double centre = spectrum.between((high + low) / 2, 0.75);
+  const double focus = (high - low) / 2 * std::sqrt(1 - spectrum.roundness * spectrum.roundness);
   for (int step = 0; step < steps; ++step) {
     // Roots from both ends in turn, so that no partial product grows large.
     const int k = step % 2 == 0 ? step / 2 : steps - 1 - step / 2;
-    dampings[step] =
-        2 / (high + low + (high - low) * std::cos(std::numbers::pi * (k + 0.5) / steps));
+    dampings[step] = 1 / (centre + focus * std::cos(std::numbers::pi * (k + 0.5) / steps));
   }
   return dampings;
 }

@@ -4,13 +4,15 @@
 #include <array>
 #include <vector>
 
+#include "multigrid/level.hpp"
 #include "multiply/plan.hpp"
 #include "sparsa/options.hpp"
 
 namespace sparsa::detail {
 
 /// The steps x += damping (b - A x) whose product is the smoother's polynomial.
-[[nodiscard]] std::vector<double> dampings_for(const MultigridOptions& options, double radius);
+[[nodiscard]] std::vector<double> dampings_for(
+    const MultigridOptions& options, Eigenvalues spectrum);
 
 template <Scalar L>
 class VCycle {

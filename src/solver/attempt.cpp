@@ -179,7 +179,10 @@ Criteria Attempt<T>::criteria_for(std::optional<double> rtol, int budget) const 
       options_.method == Method::preonly && !is_complete(options_.preconditioner);
   return {.rtol = rtol.value_or(default_rtol<T>),
       .atol = options_.atol,
-      .divtol = options_.divtol,
+      // CG's residual can grow by the root of the condition number while its error falls.
+      .divtol = options_.method == Method::cg && options_.divtol == Options{}.divtol
+                    ? 1e10
+                    : options_.divtol,
       .epsilon = std::numeric_limits<Real<T>>::epsilon(),
       .max_iterations = built_from_ ? std::min(options_.max_iterations, budget) : 0,
       // Ten times what a Krylov method needs in exact arithmetic.
@@ -249,6 +252,13 @@ void Attempt<T>::form_solution(Vector<T>& x) const {
     form_column(*driver_, *running_, corrections, j, column);
     if (subject_.conjugates()) conjugate(column);
   }
+}
+
+template <Scalar T>
+bool Attempt<T>::deserves_retry(const Outcome& outcome) {
+  if (options_.reuse_preconditioner || !preconditioning_->reconsider(outcome)) return false;
+  built_from_.reset();
+  return true;
 }
 
 template <Scalar T>

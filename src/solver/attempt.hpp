@@ -34,6 +34,9 @@ class Attempt {
   [[nodiscard]] bool is_running() const { return running_ != nullptr; }
   void form_solution(Vector<T>& x) const;
 
+  /// Whether, after this outcome, to set up and run again with a better preconditioner of its kind.
+  [[nodiscard]] bool deserves_retry(const Outcome& outcome);
+
   /// Once set up for as many columns.
   void precondition(const Vector<T>& x, Vector<T>& y) const;
 

@@ -128,12 +128,12 @@ std::optional<typename Ladder<T>::Stage> Ladder<T>::direct_stage() {
 }
 
 template <Scalar T>
-bool Ladder<T>::climb(const Outcome& failure, Index columns) {
+bool Ladder<T>::climb(const Outcome& failure, Index columns, bool has_rtol) {
   const Reason reason = failure.reason;
   const bool is_given_nan = !std::isfinite(subject_.infinity_norm()) ||
                             (failure.iterations == 0 && std::isnan(failure.relative_residual));
   // The tolerance is below what any method could reach.
-  const bool is_at_rounding = reason == Reason::diverged_stagnation &&
+  const bool is_at_rounding = has_rtol && reason == Reason::diverged_stagnation &&
                               failure.relative_residual < 1e-2 &&
                               failure.backward_error <= 2 * std::numeric_limits<Real<T>>::epsilon();
   if (reason == Reason::diverged_user || is_given_nan || is_at_rounding) return false;

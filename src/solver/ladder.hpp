@@ -28,7 +28,7 @@ class Ladder {
   [[nodiscard]] Rung rung(Index columns) const;
 
   /// Moves up after the rung has failed so. Returns whether there is a better one to try.
-  [[nodiscard]] bool climb(const Outcome& failure, Index columns);
+  [[nodiscard]] bool climb(const Outcome& failure, Index columns, bool has_rtol);
 
   /// The same after it has run out of memory.
   [[nodiscard]] bool retreat();

@@ -7,14 +7,15 @@
 namespace sparsa::detail {
 namespace {
 
-/// A rounded cycle is not quite linear. These methods update x and r from the vectors that it gave
-/// them, and so lose nothing by that; GMRES does so in its flexible form.
-bool bears_rounding(const Options& options) {
+/// A rounded cycle is not quite linear. Methods that update x and r from the vectors that it gave
+/// them lose little by that, up to this condition number; GMRES does so in its flexible form. So
+/// does BiCGStab, but its recurrence fails. At 1e8, GMRES took over twice the steps and CG no more.
+double borne_condition(const Options& options) {
   using enum Method;
   const Method method = options.method;
-  return options.multigrid.precision == CyclePrecision::automatic && options.side != PcSide::left &&
-         (method == cg || method == bcgs || method == gmres || method == fgmres ||
-             method == chebyshev || method == richardson);
+  if (options.multigrid.precision == CyclePrecision::full || options.side == PcSide::left) return 0;
+  if (method == gmres || method == fgmres) return 1e6;
+  return method == cg || method == chebyshev || method == richardson ? 1e9 : 0;
 }
 
 template <Scalar T>
@@ -26,7 +27,7 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
         modes_(modes),
         block_(options.block_size),
         options_(options.multigrid),
-        may_round_(bears_rounding(options) && !std::same_as<T, Single<T>>) {}
+        borne_(std::same_as<T, Single<T>> ? 0 : borne_condition(options)) {}
 
   bool set_up(const Occasion& occasion) override {
     // The smoothers' coefficients are arguments of the kernels that a loop has recorded.
@@ -41,6 +42,21 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
   bool apply(Op op, const Number<T>* x, Number<T>* y, Index columns,
       const FusedDot<T>& dot) const override {
     return cycle_->apply(of_matrix(op), x, y, columns, dot);
+  }
+
+  bool reconsider(const Outcome& outcome) override {
+    if (!is_refreshed_) steps_when_new_ = outcome.iterations;
+    is_outdated_ |= outcome.iterations > 2 * steps_when_new_ + 4;
+    const Reason reason = outcome.reason;
+    // A limit of a few steps is meant to be reached.
+    if (outcome.converged() || reason == Reason::diverged_user ||
+        (reason == Reason::diverged_its && outcome.iterations < 30) ||
+        std::isnan(outcome.relative_residual)) {
+      return false;
+    }
+    is_outdated_ = is_refreshed_;
+    if (!is_refreshed_ && is_rounded()) borne_ = 0;
+    return is_refreshed_ || is_rounded();
   }
 
   [[nodiscard]] const Operator<T>* general() const override { return this; }
@@ -58,14 +74,16 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
 
   void follow_values() {
     // Values that did not coarsen, such as a first identity, say nothing of the next ones.
-    if (hierarchy_ && (hierarchy_->inverse || !hierarchy_->coarsenings.empty())) {
+    is_refreshed_ = hierarchy_ && (hierarchy_->inverse || !hierarchy_->coarsenings.empty()) &&
+                    !std::exchange(is_outdated_, false) && options_.reuse_aggregates;
+    if (is_refreshed_) {
       hierarchy_->refresh();
     } else {
       cycle_.reset();
       hierarchy_.emplace(matrix_, modes_, block_, options_);
     }
     const Precision precision =
-        may_round_ && hierarchy_->suits_single() ? Precision::single : Precision::full;
+        hierarchy_->suits_single(borne_) ? Precision::single : Precision::full;
     if (std::exchange(precision_, precision) != precision) cycle_.reset();
     if (!cycle_) cycle_ = make_cycle(*hierarchy_, options_, precision);
     cycle_->refresh();
@@ -76,8 +94,11 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
   const Vector<T>* modes_;
   int block_;
   MultigridOptions options_;
-  bool may_round_;
+  double borne_;
   Precision precision_ = Precision::full;
+  bool is_refreshed_ = false;  ///< The aggregates are those of earlier values.
+  bool is_outdated_ = false;   ///< And have done badly, so the next values get their own.
+  int steps_when_new_ = 0;
   std::optional<Hierarchy<T>> hierarchy_;
   std::unique_ptr<Cycle<T>> cycle_;
 };

@@ -37,6 +37,7 @@ constexpr auto only_agg = std::to_array<std::string_view>({"agg"});
 constexpr auto only_jacobi = std::to_array<std::string_view>({"jacobi"});
 constexpr auto only_preonly = std::to_array<std::string_view>({"preonly"});
 constexpr auto only_rowl1 = std::to_array<std::string_view>({"rowl1"});
+constexpr auto only_multiplicative = std::to_array<std::string_view>({"multiplicative"});
 constexpr auto only_v = std::to_array<std::string_view>({"v"});
 
 /// One inverse stands for each of PETSc's direct solves, and like `svd` takes a singular matrix.
@@ -80,6 +81,8 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"pc_type", "PRECONDITIONER",
         "auto, none, jacobi, pbjacobi, sor, ilu, icc, lu, cholesky, gamg, bjacobi or asm",
         [](Options& o, Setting s) {
+          if (s.value == "hypre" || s.value == "ml" || s.value == "mg" || s.value == "amgx")
+            fail("{} {} is not supported; the multigrid here is gamg", s.option, s.value);
           o.preconditioner = choice<Preconditioner>(s, preconditioner_names);
         }},
     {"ksp_rtol", "X", "Relative tolerance (1e-8; 1e-5 in single precision)",
@@ -145,7 +148,15 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"pc_sor_local_forward", "", "", set_sweep<SorSweep::forward>},
     {"pc_sor_local_backward", "", "", set_sweep<SorSweep::backward>},
     {"pc_gamg_threshold", "X", "Weak couplings, relative to the diagonal (to the largest)",
-        [](Options& o, Setting s) { o.multigrid.threshold = real_number(s); }},
+        [](Options& o, Setting s) {
+          // Of PETSc's list, one for each level, the first serves for all.
+          o.multigrid.threshold = real_number({s.option, s.value.substr(0, s.value.find(','))});
+        }},
+    {"pc_gamg_reuse_interpolation", "", "Keep the aggregates when values change (true)",
+        [](Options& o, Setting s) {
+          o.multigrid.reuse_aggregates = truth_of(s.value).value_or(true);
+        }},
+    {"pc_mg_type", "TYPE", "", check_choice<only_multiplicative>},
     {"pc_gamg_coarse_eq_limit", "N", "Most rows of the last level (128 on a GPU, else 64)",
         [](Options& o, Setting s) { o.multigrid.coarse_limit = whole_number(s); }},
     {"pc_gamg_agg_nsmooths", "N", "Jacobi steps on the prolongator (1)",
@@ -191,17 +202,19 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"mat_cusp_mult_storage_format", "F", "", set_layout},
 });
 
-constexpr auto ignored = std::to_array<std::string_view>({"ksp_cg_single_reduction",
-    "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal", "pc_factor_fill",
-    "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
-    "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
-    "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
-    "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
-    "pc_asm_overlap", "pc_asm_type", "pc_asm_blocks", "pc_bjacobi_blocks", "pc_gamg_square_graph",
-    "pc_gamg_aggressive_coarsening", "pc_gamg_sym_graph", "pc_gamg_reuse_interpolation",
-    "pc_gamg_threshold_scale", "pc_gamg_repartition", "pc_gamg_process_eq_limit",
-    "pc_gamg_esteig_ksp_type", "pc_gamg_esteig_ksp_max_it", "mg_levels_ksp_chebyshev_esteig",
-    "mg_levels_esteig_ksp_type", "mg_levels_esteig_ksp_max_it", "mg_coarse_sub_pc_type"});
+constexpr auto ignored = std::to_array<std::string_view>(
+    {"ksp_cg_single_reduction", "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal",
+        "pc_factor_fill", "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
+        "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
+        "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
+        "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
+        "pc_asm_overlap", "pc_asm_type", "pc_asm_blocks", "pc_bjacobi_blocks",
+        "pc_gamg_square_graph", "pc_gamg_aggressive_coarsening", "pc_gamg_sym_graph",
+        "pc_gamg_aggressive_square_graph", "pc_gamg_mis_k_minimum_degree_ordering",
+        "pc_gamg_use_sa_esteig", "pc_mg_galerkin", "mg_coarse_pc_factor_mat_solver_type",
+        "pc_gamg_threshold_scale", "pc_gamg_repartition", "pc_gamg_process_eq_limit",
+        "pc_gamg_esteig_ksp_type", "pc_gamg_esteig_ksp_max_it", "mg_levels_ksp_chebyshev_esteig",
+        "mg_levels_esteig_ksp_type", "mg_levels_esteig_ksp_max_it", "mg_coarse_sub_pc_type"});
 
 }  // namespace
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "krylov/operator.hpp"
-#include "sparsa/options.hpp"
+#include "sparsa/report.hpp"
 
 namespace sparsa::detail {
 
@@ -32,6 +32,9 @@ class Preconditioning {
 
   /// Whether it works in a lower precision than the method, and so is linear only to that.
   [[nodiscard]] virtual bool is_rounded() const { return false; }
+
+  /// Is told how each solve went. Returns whether, set up again, it may win one that failed.
+  virtual bool reconsider(const Outcome& /*outcome*/) { return false; }
 
   /// Lines for `-ksp_view` on what the set-up has made.
   [[nodiscard]] virtual std::string description() const { return {}; }

@@ -149,10 +149,11 @@ class Solver<T>::State {
     for (bool climbs = true; climbs;) {
       timed("KSPSolve", device, report.solve_seconds,
           [&] { attempt_->run(b, x, rtol, rung_.budget, report); });
+      const bool retries = attempt_->deserves_retry(report);
       if (report.converged()) break;
       const Trial failed{report, rung_.choice, rung_.why};
       timed("KSPSetUp", device, report.setup_seconds, [&] {
-        climbs = ladder_->climb(failed, b.cols());
+        climbs = retries || ladder_->climb(failed, b.cols(), rtol.has_value());
         if (!climbs) return;
         report.abandoned.push_back(failed);
         set_up_what_fits(b.cols());

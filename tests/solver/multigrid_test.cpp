@@ -55,6 +55,23 @@ Model path_without_ends(Offset n) {
   return model;
 }
 
+/// On n x n nodes, with the middle of `stencil` on the diagonal.
+Model grid_of(Offset n, const std::array<std::array<double, 3>, 3>& stencil) {
+  Model model{{n * n, n * n}};
+  for (Offset row = 0; row < n * n; ++row) {
+    for (int k = 0; k < 9; ++k) {
+      const Offset i = row / n + k / 3 - 1, j = row % n + k % 3 - 1;
+      if (i >= 0 && i < n && j >= 0 && j < n && stencil[k / 3][k % 3] != 0)
+        model.entries[{row, i * n + j}] = stencil[k / 3][k % 3];
+    }
+  }
+  return model;
+}
+
+Model stretched(Offset n, double x, double y) {
+  return grid_of(n, {{{0, -y, 0}, {-x, 2 * (x + y), -x}, {0, -y, 0}}});
+}
+
 SCALAR_TEST(Multigrid, SolvesRandomSystemsEachWayRound) {
   for_seeds([&](Random& random) {
     const Offset n = uniform(random, 1, 150);
@@ -120,6 +137,51 @@ DEVICE_TEST(Multigrid, StepsBarelyGrowWithSizeAnisotropyOrJumps) {
       steps_for(generate<T>("diffusion3d:16", device), gamg("-mg_levels_ksp_type richardson")), 18);
   EXPECT_LE(
       steps_for(generate<T>("anisotropic3d:16", device), gamg("-pc_gamg_threshold 0.02")), 18);
+}
+
+DEVICE_TEST(Multigrid, TakesStrongConvectionAndStretchedBilinearElements) {
+  for (const double wind : {3.0, 10.0, 1000.0}) {
+    const Model upwind =
+        grid_of(60, {{{0, -1 - wind / 2, 0}, {-1 - wind, 4 + 1.5 * wind, -1}, {0, -1, 0}}});
+    EXPECT_LE(solve<T>(upwind, Values(3600, 1), device, gamg()).report.iterations, 20) << wind;
+  }
+  const Model thin = grid_of(60, {{{-1, 2, -1}, {-4, 8.001, -4}, {-1, 2, -1}}});
+  EXPECT_LE(solve<T>(thin, Values(3600, 1), device, gamg()).report.iterations, 20);
+}
+
+DEVICE_TEST(Multigrid, HubsDoNotFillTheNextLevelIn) {
+  constexpr Offset n = 4000;
+  Model model{{n, n}};
+  Random random(1);  // NOLINT(*-msc32-*, *-msc51-*, *-random-generator-seed)
+  for (Offset link = 0; link < 4 * n; ++link) {
+    const Offset i = link % n, u = uniform(random, 0, n - 1), j = u * u * u / (n * n);
+    for (const auto& [from, to] : {std::pair{i, j}, {j, i}}) {
+      model.entries[{from, to}] -= 1;
+      model.entries[{from, from}] += 1.001;
+    }
+  }
+  testing::internal::CaptureStdout();
+  EXPECT_LE(steps_for(matrix_of<T>(model, device), gamg("-ksp_view")), 25);
+  EXPECT_THAT(
+      testing::internal::GetCapturedStdout(), testing::ContainsRegex("complexity [123]\\."));
+}
+
+DEVICE_TEST(Multigrid, AggregatesThatNoLongerSuitAreReplaced) {
+  const auto steps_after_turns = [&](const std::string& options) {
+    Matrix<T> A = matrix_of<T>(stretched(60, 1, 1e-3), device);
+    Solver solver(A, gamg(options));
+    std::array<int, 3> steps{};
+    for (int& count : steps) {
+      count = steps_for(solver, A);
+      overwrite(A, stretched(60, 1e-3, 1));
+    }
+    return steps;
+  };
+  const auto [first, turned, later] = steps_after_turns("");
+  EXPECT_GT(turned, 3 * first);
+  EXPECT_LE(later, first + 2);
+  EXPECT_EQ(steps_after_turns("-pc_gamg_reuse_interpolation false")[1], later);
+  EXPECT_EQ(steps_after_turns("-ksp_max_it 30")[1], later);
 }
 
 COMPLEX_TEST(Multigrid, KeepsAComplexSymmetricMatrixFitForCg) {
@@ -246,6 +308,16 @@ DEVICE_TEST(Multigrid, TwoSolversOfALongChainHaveTheSameHistory) {
   EXPECT_TRUE(first.converged());
   EXPECT_LE(first.iterations, 40);
   EXPECT_EQ(Solver(A, options).solve(b, x).history, first.history);
+}
+
+DEVICE_TEST(Multigrid, StiffLinksInASoftChainEndAtThePrecisionLimit) {
+  Model chain = Model::laplacian(200);
+  for (Offset i = 0; i < 200; i += 4) {
+    chain.entries[{i, i}] = chain.entries[{i + 1, i + 1}] = 1 + 1e7;
+    chain.entries[{i, i + 1}] = chain.entries[{i + 1, i}] = -1e7;
+  }
+  EXPECT_EQ(solve<T>(chain, Values(200, 1), device, gamg()).report.reason,
+      Reason::converged_precision_limit);
 }
 
 DEVICE_TEST(Multigrid, ViewListsTheLevelsAndMisuseIsNamed) {

@@ -91,6 +91,17 @@ SCALAR_TEST(Verdict, NothingToDoTakesNoSteps) {
   expect(solve<T>({{0, 0}}, {}, device), {});
 }
 
+DEVICE_TEST(Verdict, CgMayGrowItsResidualUnlessALimitIsGiven) {
+  // The first step halves the error, and leaves a residual of (0.5, -5e4).
+  const Model model = Model::dense({{1, 0}, {0, 1e10}});
+  const auto report_with = [&](const std::string& more) {
+    return solve<T>(model, {1, 1e-5}, device, Options::parse("-ksp_type cg -pc_type none" + more))
+        .report;
+  };
+  EXPECT_TRUE(report_with("").converged());
+  EXPECT_EQ(report_with(" -ksp_divtol 2e4").reason, Reason::diverged_dtol);
+}
+
 SCALAR_TEST(Verdict, ScaleMakesNoDifference) {
   const double extreme = std::ldexp(1, sizeof(Real<T>) == 4 ? 80 : 800);
   const Values b{1, 0, -2, 3, 0, 0, 1, 5};
