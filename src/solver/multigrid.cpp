@@ -26,6 +26,7 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
         system_(op),
         modes_(modes),
         block_(options.block_size),
+        max_iterations_(options.max_iterations),
         options_(options.multigrid),
         borne_(std::same_as<T, Single<T>> ? 0 : borne_condition(options)) {}
 
@@ -55,8 +56,12 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
       return false;
     }
     is_outdated_ = is_refreshed_;
-    if (!is_refreshed_ && is_rounded()) borne_ = 0;
-    return is_refreshed_ || is_rounded();
+    if (is_refreshed_) return true;
+    // The default solver's budget is for moving on to something stronger.
+    const bool was_cut = reason == Reason::diverged_its && outcome.iterations < max_iterations_;
+    if (was_cut || !is_rounded()) return false;
+    borne_ = 0;
+    return true;
   }
 
   [[nodiscard]] const Operator<T>* general() const override { return this; }
@@ -93,6 +98,7 @@ class Multigrid final : public Preconditioning<T>, public Operator<T> {
   Op system_;
   const Vector<T>* modes_;
   int block_;
+  int max_iterations_;
   MultigridOptions options_;
   double borne_;
   Precision precision_ = Precision::full;
