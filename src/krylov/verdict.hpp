@@ -115,7 +115,8 @@ class Verdict {
   /// A whole cycle of a restarted method that gains less would need 200,000 more to gain 1e-8.
   static constexpr double least_gain_of_cycle = 0.9999;
 
-  /// A breakdown is often chance, and a new start from the same x has another shadow residual.
+  /// A breakdown, or the spike near one, is often chance, and a new start from the same x has
+  /// another shadow residual.
   static constexpr int most_retries = 3;
 
   /// Returns whether any test that still failed is nearer than it has ever been.
@@ -132,9 +133,9 @@ class Verdict {
 
   SPARSA_SHARED bool recovers(bool gained) {
     const Reason failure = round.failure();
-    if (failure == Reason::diverged_breakdown)
+    if (failure == Reason::diverged_breakdown || failure == Reason::diverged_dtol)
       return gained || (round.steps() > 0 && ++retries_ <= most_retries);
-    return gained && (failure == Reason::diverged_dtol || failure == Reason::diverged_stagnation);
+    return gained && failure == Reason::diverged_stagnation;
   }
 
   /// The norm that a minimising method lowers in this round.
@@ -173,7 +174,7 @@ class Verdict {
         .weighted_norm = r.weighted,
         .needed = {needed(now.plain), needed(now.weighted), needed(now.normal)},
         .enough = criteria_.atol / r.plain,
-        .limit = tests ? criteria_.divtol * std::max(1 / now.plain, 1.0) : HUGE_VAL,
+        .limit = tests ? criteria_.divtol * std::max(best_.plain, 1.0) / now.plain : HUGE_VAL,
         .flat = tests ? 16 * criteria_.epsilon : -1,
         .most_steps = criteria_.max_iterations - earlier_steps_,
         .patience = tests ? criteria_.patience : std::numeric_limits<int>::max(),

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sparsa/assembly.hpp"
+#include "sparsa/multiply.hpp"
 #include "support/fixture.hpp"
 
 namespace sparsa::test {
@@ -17,19 +18,25 @@ Matrix<float> ones(Offset rows, Offset cols, const Device& device) {
   return from_csr<float>({rows, cols}, offsets, columns, std::vector(columns.size(), 1.0F), device);
 }
 
-void expect_full_of(const Matrix<float>& C, Offset n, float value) {
+/// By a multiply, as the host would take a minute over the entries. Its sums are exact.
+void expect_full_of(Matrix<float> C, Offset n, float value) {
   ASSERT_EQ(C.nnz(), n * n);
-  EXPECT_EQ(C.columns(Side::host)[n * n - 1], n - 1);
-  EXPECT_EQ(std::ranges::count(C.read_values(Side::host), value), n * n);
+  std::vector<float> x(n);
+  float sum = 0;
+  for (Offset j = 0; j < n; ++j) sum += value * (x[j] = static_cast<float>(1 + j % 7));
+  Vector<float> y = C.left_vector();
+  C.set_layout(Layout::csr);
+  multiply(C, Vector(x, C.device()), y);
+  EXPECT_EQ(std::ranges::count(y.to_host(), sum), n);
 }
 
 DEVICE_TEST(Large, SquaresWithMoreThanFourBillionTermsInLittleMemory) {
   if (std::getenv("SPARSA_TEST_LARGE") == nullptr) GTEST_SKIP() << "SPARSA_TEST_LARGE is not set";
   for (const Offset n : {800, 1291, 1626}) {
     const Matrix<float> A = ones(n, n, device);
-    const Product square = product(A, A);
+    Product square = product(A, A);
     EXPECT_LT(square.workspace_bytes(), 16 * n * n);
-    expect_full_of(square.matrix(), n, static_cast<float>(n));
+    expect_full_of(std::move(square).matrix(), n, static_cast<float>(n));
   }
 }
 
