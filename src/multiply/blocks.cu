@@ -81,9 +81,32 @@ struct AdjacentColumns<T, Bytes, std::index_sequence<J...>> {
 };
 
 template <class N, class Group>
-SPARSA_SHARED void add_entries(const CsrView<N>& A, Offset begin, Offset end, Group& group) {
+SPARSA_SHARED void add_entries(
+    const CsrView<N>& A, Offset begin, Offset end, Group& group, int step = 1) {
   SPARSA_IN_BATCHES
-  for (Offset entry = begin; entry < end; ++entry) group.add(A.values[entry], A.columns[entry]);
+  for (Offset entry = begin; entry < end; entry += step)
+    group.add(A.values[entry], A.columns[entry]);
+}
+
+/// On a GPU, `lanes` neighbouring threads take the entries in turn. Says whether this one has the
+/// sums.
+template <class N, class Group>
+SPARSA_SHARED bool add_together(
+    const CsrView<N>& A, Offset begin, Offset end, Group& group, [[maybe_unused]] int lanes) {
+#ifdef __CUDA_ARCH__
+  const int lane = cuda::lane_index() & (lanes - 1);
+  add_entries(A, begin + lane, end, group, lanes);
+  const unsigned team = cuda::all_lanes >> (cuda::warp_size - lanes) << (cuda::lane_index() - lane);
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    for (N& sum : group.sums)
+      sum +=
+          cuda::by_words(sum, [=](int word, int) { return __shfl_xor_sync(team, word, distance); });
+  }
+  return lane == 0;
+#else
+  add_entries(A, begin, end, group);
+  return true;
+#endif
 }
 
 // Each kind of rows adds its i-th to a group of columns, and returns the row to store it in, or -1.
@@ -94,6 +117,7 @@ struct SlicedRows {
   SliceView<N> slices;
   unsigned height;
   static constexpr cpu::Dealing dealing = cpu::Dealing::runs;
+  static constexpr int lane_bits = 0;
 
   template <class Group>
   SPARSA_SHARED Offset add(Index row, Group& group) const {
@@ -158,6 +182,7 @@ struct CsrRows {
   cpu::Dealing dealing;
   bool finishes_all = false;  ///< The longer rows too, with a sum of zero.
   const RowPiece* pieces = nullptr;
+  int lane_bits = 0;  ///< Of the number of GPU threads that share a row's group.
 
   template <class Group>
   SPARSA_SHARED Offset add(Index i, Group& group) const {
@@ -165,8 +190,7 @@ struct CsrRows {
     const Offset begin = pieces != nullptr ? pieces[i].begin : A.offsets[row];
     const Offset end = pieces != nullptr ? pieces[i].end : A.offsets[row + 1];
     if (end - begin > piece_length) return finishes_all ? row : -1;
-    add_entries(A, begin, end, group);
-    return row;
+    return add_together(A, begin, end, group, 1 << lane_bits) ? row : -1;
   }
 };
 
@@ -183,17 +207,18 @@ SPARSA_SHARED void multiply_row(
 template <class Group, class Rows, Scalar T>
 void multiply_on_gpu(const Device& device, Rows rows, Index count, BlockOperands<T> block) {
   if (block.columns == 0) return;
-  const int row_bits = block.x.row == 1 ? 5 : 0;
+  const int row_bits = block.x.row == 1 ? 5 - rows.lane_bits : 0;
   const int group_bits = std::bit_width<std::uint64_t>(ceil_div(block.columns, Group::width) - 1);
   const Offset workers = ceil_div(count, 1 << row_bits) << (row_bits + group_bits);
-  const auto work = SPARSA_KERNEL((Offset worker), {
+  const auto work = SPARSA_KERNEL((Offset thread), {
+    const Offset worker = thread >> rows.lane_bits;
     const Offset rest = worker >> row_bits;
     const Offset i = (rest >> group_bits << row_bits) + (worker - (rest << row_bits));
     const Offset first = (rest & ((Offset{1} << group_bits) - 1)) * Group::width;
     if (i < count && first < block.columns)
       multiply_row<Group>(rows, block, static_cast<Index>(i), static_cast<Index>(first));
   });
-  for_each(device, workers, work, Group::width);
+  for_each(device, workers << rows.lane_bits, work, Group::width);
 }
 
 template <class Group, class Rows, Scalar T>
@@ -254,6 +279,17 @@ void multiply_rows(const Device& device, const Rows& rows, Index count, BlockOpe
   multiply_on_cpu<StridedColumns<T>>(rows, count, block);
 }
 
+/// Up to 8 lanes share a row while the GPU has threads to spare. Long and uneven rows gain from a
+/// few in any case: on an H100, 4 halve the time of a power-law matrix.
+template <class N>
+int lane_bits_for(const CsrView<N>& A, const BalancedRows& rows, Index columns) {
+  constexpr int bits_of_a_full_gpu = 18;
+  const int bits = std::bit_width<std::uint64_t>(rows.count * ceil_div(columns, 4));
+  const bool is_uneven = rows.pieces.size() > 0 && A.nnz >= Offset{8} * A.rows;
+  const int of_uneven = columns > 16 ? 1 : 2;
+  return std::clamp(bits_of_a_full_gpu - bits, is_uneven ? of_uneven : 0, 3);
+}
+
 template <Scalar T>
 void add_pieces(const Buffer<RowPiece>& cut, const Number<T>* sums, BlockOperands<T> block) {
   const RowPiece* pieces = cut.data();
@@ -288,8 +324,10 @@ void multiply_block(const CsrView<Number<T>>& A, const BalancedRows& rows,
   const Device& device = piece_sums.device();
   CsrRows<Number<T>> source{A, rows.view(), rows.piece_length,
       rows.pieces.size() > 0 ? cpu::Dealing::turns : cpu::Dealing::runs};
+  source.lane_bits = lane_bits_for(A, rows, block.columns);
   multiply_rows(device, source, rows.count, block);
   if (rows.pieces.size() == 0) return;
+  source.lane_bits = 5;  // A warp for each piece.
   source.pieces = rows.pieces.data();
   for (Offset first = 0; first < block.columns; first += piece_columns) {
     const BlockOperands<T> part = block.part(
