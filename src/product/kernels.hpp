@@ -1,6 +1,7 @@
 // The inner loops that each back end has, and the choice between them. None allocates or waits.
 #pragma once
 
+#include "backend/cuda/side_by_side.hpp"
 #include "backend/number.hpp"
 #include "product/bins.hpp"
 #include "product/cpu/tables.hpp"
@@ -40,12 +41,13 @@ class RowKernels {
 
   void find_columns(
       const ProductRows& rows, const Bins& bins, Index* columns, const SlotView& map = {}) const {
-    for (const Bin& bin : bins) {
 #ifdef SPARSA_WITH_CUDA
-      if (device().is_cuda()) cuda::find_columns(device(), rows, bin, columns, map);
-#endif
-      if (!device().is_cuda()) cpu::find_columns(tables_, rows, bin, columns, map);
+    if (device().is_cuda()) {
+      return at_once(
+          bins, [&](const Bin& bin) { cuda::find_columns(device(), rows, bin, columns, map); });
     }
+#endif
+    for (const Bin& bin : bins) cpu::find_columns(tables_, rows, bin, columns, map);
   }
 
   template <Scalar T>
@@ -54,15 +56,23 @@ class RowKernels {
     using N = Number<T>;
     const ProductValues<N> values{
         reinterpret_cast<const N*>(a), reinterpret_cast<const N*>(b), reinterpret_cast<N*>(c)};
-    for (const Bin& bin : bins) {
 #ifdef SPARSA_WITH_CUDA
-      if (device().is_cuda()) cuda::add_terms<T>(device(), rows, bin, map, values);
-#endif
-      if (!device().is_cuda()) cpu::add_terms<T>(tables_, rows, bin, map, values);
+    if (device().is_cuda()) {
+      return at_once(
+          bins, [&](const Bin& bin) { cuda::add_terms<T>(device(), rows, bin, map, values); });
     }
+#endif
+    for (const Bin& bin : bins) cpu::add_terms<T>(tables_, rows, bin, map, values);
   }
 
  private:
+  /// The longest rows start first, as they end last.
+  template <class Launch>
+  void at_once(const Bins& bins, const Launch& launch) const {
+    cuda::side_by_side(device(), static_cast<int>(bins.end() - bins.begin()),
+        [&](int i) { launch(bins.end()[-1 - i]); });
+  }
+
   cpu::Tables tables_;
 };
 

@@ -95,6 +95,17 @@ cudaPointerAttributes attributes_of(const void* memory) {
 
 }  // namespace
 
+Mark::Mark(Stream stream) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  event_.reset(event);
+  check(cudaEventRecord(event, stream), "marking a stream");
+}
+
+void Mark::precedes(Stream later) const {
+  check(cudaStreamWaitEvent(later, event_.get()), "ordering two streams");
+}
+
 Gpu::Diversion::Diversion(Stream stream) { diverted_to = stream; }
 Gpu::Diversion::~Diversion() { diverted_to = nullptr; }
 
@@ -196,13 +207,8 @@ void Gpu::fill(void* memory, std::byte value, std::size_t bytes) {
 
 void Gpu::set_stream(Stream stream) {
   const Current current(ordinal_);
-  if (stream != stream_ && !is_captured(stream) && !is_captured(stream_)) {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    const Owned<cudaEvent_t, cudaEventDestroy> owner(event);
-    check(cudaEventRecord(event, stream_), "marking the old stream");
-    check(cudaStreamWaitEvent(stream, event), "ordering the new stream");
-  }
+  if (stream != stream_ && !is_captured(stream) && !is_captured(stream_))
+    Mark(stream_).precedes(stream);
   stream_ = stream;
 }
 

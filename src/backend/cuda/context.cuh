@@ -31,6 +31,18 @@ class Current {
   int ordinal_;
 };
 
+/// The work that a stream has been given so far.
+class Mark {
+ public:
+  explicit Mark(Stream stream);
+
+  /// What `later` is given from now on waits for that work.
+  void precedes(Stream later) const;
+
+ private:
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
 /// Memory that each kernel on a stream may use while it runs, so that none needs to allocate.
 struct Scratch {
   static constexpr std::size_t partial_bytes = 2 << 20;

@@ -7,6 +7,9 @@ namespace {
 /// Counting goes by a bound, which is often several times the length, and needs no sort.
 constexpr Index longest_hashed_bound = 2048;
 
+/// Up to here a block with a bitmap counts a long row sooner than a warp with a hash table.
+constexpr Index columns_of_a_small_bitmap = 1 << 16;
+
 template <int Threads>
 __device__ Index next_window(const ProductRows& rows, Index row, Offset from, Offset width) {
   __shared__ Index least;
@@ -71,7 +74,8 @@ void find_by_bitmap(const Gpu& gpu, const ProductRows& rows, const Bin& bin, Ind
 void find_columns(const Device& device, const ProductRows& rows, const Bin& bin, Index* columns,
     const SlotView& map) {
   const Gpu& gpu = Gpu::of(device);
-  if (bin.longest <= (columns == nullptr ? longest_hashed_bound : longest_short_row))
+  const bool counts_by_hash = columns == nullptr && rows.B.cols > columns_of_a_small_bitmap;
+  if (bin.longest <= (counts_by_hash ? longest_hashed_bound : longest_short_row))
     return find_by_hash(gpu, rows, bin, columns, map);
   (bin.longest == crowded ? find_by_bitmap<crowded_block_size> : find_by_bitmap<block_size>)(gpu,
       rows, bin, columns);
