@@ -32,7 +32,7 @@ void transfer(const Device& device, Shape shape, Transfer<T, To, From> move) {
 }
 
 template <Scalar T, class From>
-void transfer_and_dot(Columns<Running> column, Transfer<T, T, From> move, FusedDot<T> dot) {
+void transfer_and_dot(const Columns<Running>& column, Transfer<T, T, From> move, FusedDot<T> dot) {
   column.reduce(
       SPARSA_KERNEL((Cell i, const Running&), { return dot_term(dot.w[i.row], move(i.row, 0)); }),
       SPARSA_KERNEL((Running&, Wide<T> sum), { dot.results[0] = sum; }));

@@ -3,6 +3,8 @@
 #include "sparsa/generate.hpp"
 #include "sparsa/matrix_ops.hpp"
 #include "sparsa/multiply.hpp"
+#include "support/fixture.hpp"
+#include "support/oracle.hpp"
 
 namespace sparsa::test {
 namespace {
@@ -193,7 +195,8 @@ DEVICE_TEST(Multigrid, RigidBodyModesAreTheNullSpaceOfAFreeTruss) {
   constexpr Offset side = 5;
   constexpr Offset nodes = 60 * side;
   const auto position = [](Offset node) {
-    return std::array{1e3 + static_cast<double>(node % side), static_cast<double>(node / side)};
+    const auto line = node / side;
+    return std::array{1e3 + static_cast<double>(node % side), static_cast<double>(line)};
   };
   Model model{{2 * nodes, 2 * nodes}};
   Values coordinates(2 * nodes);
