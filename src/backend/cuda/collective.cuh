@@ -12,14 +12,16 @@ inline constexpr unsigned all_lanes = ~0U;
 /// Rebuilds a value from transform(word, position) on each of its 32-bit words.
 template <class Value, class Transform>
 __device__ Value by_words(Value value, const Transform& transform) {
-  constexpr std::size_t word_bytes = sizeof(int);
-  static_assert(sizeof(Value) % word_bytes == 0);
-  constexpr int count = sizeof(Value) / word_bytes;
+  static_assert(sizeof(Value) % sizeof(int) == 0);
+  // NOLINTBEGIN(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion): the
+  // value may be an int or a pointer.
+  constexpr int count = sizeof(Value) / sizeof(int);
   int words[count];
-  memcpy(words, static_cast<const void*>(&value), sizeof(Value));
+  memcpy(words, &value, sizeof(Value));
 #pragma unroll
   for (int i = 0; i < count; ++i) words[i] = transform(words[i], i);
-  memcpy(static_cast<void*>(&value), words, sizeof(Value));
+  memcpy(&value, words, sizeof(Value));
+  // NOLINTEND(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion)
   return value;
 }
 
