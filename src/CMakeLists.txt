@@ -25,7 +25,7 @@ function(sparsa_library name)
   target_link_libraries(sparsa_${name} PRIVATE $<BUILD_INTERFACE:sparsa_internals>)
 endfunction()
 
-sparsa_library(core backend matrix multiply product factor krylov multigrid solver)
+sparsa_library(core backend matrix multiply product factor distributed krylov multigrid solver)
 
 # GCC before 14 leaves constraints out of symbols, and Clang from 18 expects them.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "sparsa/communicator.hpp"
 #include "sparsa/vector.hpp"
 
 namespace sparsa {
@@ -25,6 +26,9 @@ struct LinearOperator {
   /// first call neither allocate nor wait. A GPU then repeats them in a graph, with no trip to the
   /// host.
   bool is_capturable = false;
+
+  /// With several, `shape`, x and y are this rank's part, and every rank is called in step.
+  Communicator ranks{};
 };
 
 }  // namespace sparsa

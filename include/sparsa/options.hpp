@@ -39,8 +39,8 @@ enum class Preconditioner : std::uint8_t {
   lu,
   cholesky,
   gamg,     ///< Algebraic multigrid by smoothed aggregation.
-  bjacobi,  ///< In one process there is one block, so both of these are `Options::sub`.
-  schwarz,  ///< `asm`
+  bjacobi,  ///< `Options::sub` on each rank's diagonal block.
+  schwarz,  ///< `asm`: the same on blocks that overlap.
   shell,    ///< The caller's own; see `Solver::precondition_with`.
 };
 
@@ -101,6 +101,17 @@ struct SubOptions {
   Preconditioner preconditioner = Preconditioner::ilu;
   FactorOptions factor{};
   SorOptions sor{};
+  MultigridOptions multigrid{};
+};
+
+/// Whether a block reads x in its overlap (`restricted`), adds to y there (`interpolate`), does
+/// both
+/// (`basic`) or neither. `automatic` is `basic` for CG and MINRES, and else `restricted`.
+enum class SchwarzType : std::uint8_t { automatic, basic, restricted, interpolate, none };
+
+struct SchwarzOptions {
+  int overlap = 1;  ///< Steps in the matrix's graph.
+  SchwarzType type = SchwarzType::automatic;
 };
 
 enum class NormType : std::uint8_t {
@@ -148,6 +159,7 @@ struct Options {
   SorOptions sor{};
   MultigridOptions multigrid{};
   SubOptions sub{};
+  SchwarzOptions schwarz{};
   int block_size = 1;  ///< The unknowns of a node, for `pbjacobi` and `gamg`.
 
   /// A maps the vector of ones to zero, as in a pure Neumann problem. See `Solver::set_null_space`.
@@ -177,8 +189,9 @@ struct Options {
   /// Turn on the log of `sparsa/log.hpp` and print it when the program ends.
   bool log_view = false;
 
-  /// Set on the matrix when a solver is made.
+  /// Set on the matrix, or on a distributed one's two blocks, when a solver is made.
   std::optional<Layout> layout{};
+  std::optional<Layout> off_diagonal_layout{};
 
   /// Reads PETSc's options, such as `-ksp_type cg`, or `-PREFIXksp_type cg`. A misspelt one is an
   /// error that names the nearest known one. Other arguments are left alone.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "sparsa/distributed.hpp"
 #include "sparsa/matrix.hpp"
 #include "sparsa/operator.hpp"
 #include "sparsa/report.hpp"
@@ -26,6 +27,10 @@ class Solver {
  public:
   explicit Solver(MatrixView<T> A, const Options& options = {});
 
+  /// Every rank makes each call, with the same options and its own rows of each vector, and gets
+  /// the same report. Rank 0 prints.
+  explicit Solver(DistributedView<T> A, const Options& options = {});
+
   /// Matrix-free. The operator may change between solves.
   explicit Solver(LinearOperator<T> A, const Options& options = {});
 
@@ -35,6 +40,7 @@ class Solver {
 
   /// Builds the preconditioner from P in place of A's entries, transposing it if the system is.
   void precondition_with(const Matrix<T>& P);
+  void precondition_with(const DistributedMatrix<T>& P);
 
   /// M approximates the inverse of the system's matrix. It replaces `Options::preconditioner`.
   void precondition_with(LinearOperator<T> M);
@@ -72,5 +78,7 @@ class Solver {
 
 template <Scalar T>
 Solver(const Matrix<T>&, const Options& = {}) -> Solver<T>;
+template <Scalar T>
+Solver(const DistributedMatrix<T>&, const Options& = {}) -> Solver<T>;
 
 }  // namespace sparsa

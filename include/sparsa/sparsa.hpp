@@ -1,5 +1,5 @@
-// Everything. Files, generators, descriptions and plots need sparsa::io; the rest only
-// sparsa::core.
+// Everything but sparsa/mpi.hpp. Files, generators, descriptions and plots need sparsa::io; the
+// rest only sparsa::core.
 #pragma once
 
 #include "sparsa/assembler.hpp"
@@ -7,6 +7,7 @@
 #include "sparsa/dense.hpp"
 #include "sparsa/describe.hpp"
 #include "sparsa/device.hpp"
+#include "sparsa/distributed.hpp"
 #include "sparsa/error.hpp"
 #include "sparsa/factor.hpp"
 #include "sparsa/generate.hpp"

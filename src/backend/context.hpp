@@ -12,6 +12,7 @@
 
 #include "backend/phase.hpp"
 #include "backend/portable.hpp"
+#include "sparsa/access.hpp"
 #include "sparsa/device.hpp"
 
 namespace sparsa::detail {
@@ -57,6 +58,11 @@ class Context {
   [[nodiscard]] virtual MemoryUse memory_use() const = 0;
   [[nodiscard]] virtual std::size_t memory_capacity() const = 0;
 
+  /// Memory for MPI to read and write, which kernels can use too. That on a GPU is not from the
+  /// pool, which MPI cannot map into another process. It is slow to get and to free.
+  [[nodiscard]] virtual std::shared_ptr<std::byte> allocate_for_messages(
+      Side side, std::size_t bytes) = 0;
+
   /// The scratchpad memory that one block of GPU threads can have.
   [[nodiscard]] virtual std::size_t shared_memory() const { return 0; }
 
@@ -75,6 +81,12 @@ class Context {
   [[nodiscard]] virtual Stream queue() const { return nullptr; }
   virtual void set_stream(Stream /*stream*/) {}
   virtual void synchronize() {}
+
+  /// Calls `on_host` once the work so far is done, while the device does what `enqueue` gives it.
+  virtual void overlap(const std::function<void()>& enqueue, const std::function<void()>& on_host) {
+    enqueue();
+    on_host();
+  }
 
   /// Whether the caller is capturing the stream into a graph.
   [[nodiscard]] virtual bool capturing() const { return false; }

@@ -70,37 +70,4 @@ void sweep(const Device& device, Offset count, const Body& body) {
   cpu::sweep(count, body.cpu);
 }
 
-/// The columns of dense blocks of one shape, each with its scalars and its `phase` on the device.
-template <class State>
-struct Columns {
-  Device device;
-  Offset rows;
-  std::span<State> states;
-
-  /// body(cell, state) for each cell of each column that is not idle.
-  template <class Body>
-  void sweep(const Body& body) const {
-    SPARSA_ON_GPU(device, cuda::sweep_columns(device, rows, states, body.gpu));
-    cpu::sweep_columns(rows, states, body.cpu);
-  }
-
-  /// body(state) for each column that is not idle, which it may change.
-  template <class Body>
-  void update(const Body& body) const {
-    SPARSA_ON_GPU(device, cuda::update_columns(device, states, body.gpu));
-    for (State& state : states) {
-      if (state.phase != Phase::idle) body.cpu(state);
-    }
-  }
-
-  /// finish(state, sum) for each column not idle, with the sum of map(cell, state) over its cells.
-  /// All that depends on a sum belongs in `finish`, which is where processes would combine theirs.
-  template <class Map, class Finish>
-  void reduce(const Map& map, const Finish& finish) const {
-    SPARSA_ON_GPU(
-        device, cuda::reduce_columns(device, rows, states, zero_of(map), map.gpu, finish.gpu));
-    cpu::reduce_columns<decltype(zero_of(map))>(rows, states, map.cpu, finish.cpu);
-  }
-};
-
 }  // namespace sparsa::detail

@@ -22,8 +22,9 @@ void use_all(const Device& device, BasisView<T> view, int count) {
 }  // namespace
 
 template <Scalar T>
-Basis<T>::Basis(const Device& device, Shape shape, int capacity)
-    : rows_(shape.rows),
+Basis<T>::Basis(const Device& device, Communicator ranks, Shape shape, int capacity)
+    : ranks_(std::move(ranks)),
+      rows_(shape.rows),
       columns_(static_cast<Index>(shape.cols)),
       per_column_(static_cast<int>(ceil_div(capacity, Batch<T>::width))),
       batches_(device, shape.cols * per_column_) {
@@ -43,7 +44,7 @@ void Basis<T>::measure(Vectors V, const Number<T>* w, const Real<T>* weights) co
     terms.of[width] = real(conj(own) * weighted);
     return terms;
   });
-  const Columns<Batch<T>> all{batches_.device(), rows, batches_.span()};
+  const Columns<Batch<T>> all{batches_.device(), rows, batches_.span(), ranks_};
   all.reduce(dots, SPARSA_KERNEL((Batch<T> & batch, Dots sums), {
     for (int k = 0; k < width; ++k) batch.coefficients[k] = k < batch.count ? sums[k] : Wide<T>{};
     batch.squares_before = real(sums[width]);
@@ -65,6 +66,9 @@ void Basis<T>::subtract(Vectors V, Number<T>* w, const Real<T>* weights) const {
     const auto batches = batches_.span().subspan(number * columns_, columns_);
     Columns<Batch<T>>{batches_.device(), rows_, batches}.reduce(remainder, keep);
   }
+  if (ranks_.is_alone()) return;
+  Columns<Batch<T>>{batches_.device(), 1, batches_.span(), ranks_}.reduce(
+      SPARSA_KERNEL((Cell, const Batch<T>& batch), { return batch.squares_after; }), keep);
 }
 
 SPARSA_INSTANTIATE_CLASS(Basis);

@@ -61,7 +61,7 @@ class Basis {
   using Vectors = VectorList<const Number<T>>;
 
   /// For blocks of this shape, and up to `capacity` vectors a column, all of which are in use.
-  Basis(const Device& device, Shape shape, int capacity);
+  Basis(const Device& device, Communicator ranks, Shape shape, int capacity);
 
   [[nodiscard]] BasisView<T> view() const { return {batches_.data(), columns_, per_column_}; }
 
@@ -77,6 +77,7 @@ class Basis {
   }
 
  private:
+  Communicator ranks_;
   Offset rows_;
   Index columns_;
   int per_column_;

@@ -63,10 +63,12 @@ KrylovMethod<T> chebyshev(std::optional<Interval> eigenvalues) {
     const DiagonalOperator<T> diagonal(space.device, space.shape.rows, space.M);
     const Composition<T> preconditioned(space.general != nullptr ? *space.general : diagonal,
         *space.A, space.device, space.shape.rows);
-    const double size = estimate_infinity_norm(preconditioned, space.device, space.shape);
+    const double size =
+        estimate_infinity_norm(preconditioned, space.device, space.ranks, space.shape);
     // PETSc's steps and margins.
     const double outermost =
-        estimate_spectrum(preconditioned, space.device, space.shape.rows, 10, size).outermost;
+        estimate_spectrum(preconditioned, space.device, space.ranks, space.shape.rows, 10, size)
+            .outermost;
     *interval = {0.1 * outermost, 1.1 * outermost};
   };
   return {.vectors = 2,

@@ -27,12 +27,12 @@ bool DiagonalOperator<T>::apply(
 }
 
 template <Scalar T>
-Projector<T>::Projector(const Vector<T>& Q, Index columns)
+Projector<T>::Projector(const Vector<T>& Q, const Communicator& ranks, Index columns)
     : device_(Q.device()),
       rows_(Q.rows()),
       vectors_{address_of(Q), rows_, 0},
-      block_(device_, {rows_, columns}, Q.cols()),
-      single_(device_, {rows_, 1}, Q.cols()) {}
+      block_(device_, ranks, {rows_, columns}, Q.cols()),
+      single_(device_, ranks, {rows_, 1}, Q.cols()) {}
 
 template <Scalar T>
 bool Projector<T>::apply(

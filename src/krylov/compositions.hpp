@@ -49,7 +49,7 @@ class Composition final : public Operator<T> {
 template <Scalar T>
 class Projector final : public Operator<T> {
  public:
-  Projector(const Vector<T>& Q, Index columns);
+  Projector(const Vector<T>& Q, const Communicator& ranks, Index columns);
 
   bool apply(Op op, const Number<T>* x, Number<T>* y, Index columns,
       const FusedDot<T>& dot) const override;

@@ -28,9 +28,9 @@ Workspace<T> Driver<T>::arrange(Index columns) {
   const Operator<T>* general = system_.general;
   preconditioner_ = general != nullptr ? general : &diagonal_;
   if (system_.left_null_space != nullptr)
-    left_projector_.emplace(*system_.left_null_space, columns);
+    left_projector_.emplace(*system_.left_null_space, system_.ranks, columns);
   if (system_.null_space != nullptr) {
-    projector_.emplace(*system_.null_space, columns);
+    projector_.emplace(*system_.null_space, system_.ranks, columns);
     general = &projected_preconditioner_.emplace(*projector_, *preconditioner_, device, items);
     preconditioner_ = general;
     M = {};
@@ -45,19 +45,20 @@ Workspace<T> Driver<T>::arrange(Index columns) {
   const int count = 2 + method_.vectors + (general != nullptr ? method_.preconditioned : 0);
   vectors_ = Buffer<Number<T>>::zeros(device, count * spacing);
   Number<T>* first = vectors_.data();
-  return {device, system_.shape, columns_.span(), A, M, general, {system_.weights}, {first},
-      {first + spacing}, first + 2 * spacing, spacing, method_.vectors};
+  return {device, system_.ranks, system_.shape, columns_.span(), A, M, general, {system_.weights},
+      {first}, {first + spacing}, first + 2 * spacing, spacing, method_.vectors};
 }
 
 template <Scalar T>
 Recording Driver<T>::recording() const {
+  if (!system_.ranks.is_alone()) return Recording::impossible;
   return std::min(system_.A->recording(), preconditioner_->recording());
 }
 
 template <Scalar T>
 void Driver<T>::record() {
   // Steps past the end still run their operators, so only cheap ones are batched.
-  const bool is_cheap = preconditioner_ == &diagonal_ && system_.entries != nullptr;
+  const bool is_cheap = preconditioner_ == &diagonal_ && system_.entries.inner != nullptr;
   loop_ = system_.device.context().make_loop(
       {[this] { method_.step(space_); }, {&columns_.data()->phase, sizeof(AnyColumn)},
           space_.count(), static_cast<int>(is_cheap ? ceil_div(8, space_.count()) : 1)});

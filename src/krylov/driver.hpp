@@ -13,9 +13,10 @@ namespace sparsa::detail {
 template <Scalar T>
 struct System {
   Device device;
-  Shape shape;
+  Communicator ranks;
+  Shape shape;  ///< Of this rank's part.
   const Operator<T>* A;
-  const CsrView<Number<T>>* entries;  ///< Null, like the weights, for a matrix-free A.
+  Entries<T> entries;  ///< Null, like the weights, for a matrix-free A.
   const Real<T>* weights;
 
   Scaling<T> M{};

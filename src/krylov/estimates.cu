@@ -2,22 +2,25 @@
 
 #include <vector>
 
+#include "backend/collectives.hpp"
 #include "backend/patterns.hpp"
 #include "backend/uniform.hpp"
 #include "krylov/basis.hpp"
+#include "sparsa/distributed.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 /// Items in (-1, 1), all far from zero, and with no mode of a small regular grid missing.
 template <Scalar T>
-Vector<T> noise(const Device& device, Offset rows) {
+Vector<T> noise(const Device& device, const Communicator& ranks, Offset rows) {
+  const Offset first = starts_of(ranks, rows)[ranks.rank()];
   Vector<T> v(rows, device);
   {
     const auto access = v.write(Side::device);
     Number<T>* items = numbers(access);
     for_each(device, rows, SPARSA_KERNEL((Offset i), {
-      const double u = uniform(i);
+      const double u = uniform(first + i);
       items[i] = static_cast<Real<T>>(u < 0.5 ? u - 1 : u);
     }));
   }
@@ -26,8 +29,8 @@ Vector<T> noise(const Device& device, Offset rows) {
 
 /// Returns the norm that v had.
 template <Scalar T>
-double normalise(Vector<T>& v) {
-  const Real<T> size = norm(v);
+double normalise(const Communicator& ranks, Vector<T>& v) {
+  const Real<T> size = norm(ranks, v);
   if (size > 0) scale(v, 1 / size);
   return size;
 }
@@ -54,7 +57,8 @@ double spectral_radius(std::vector<W> H, int n) {
 /// The Hessenberg matrix of scale A, column after column. It ends in zeros once the space is
 /// invariant.
 template <Scalar T>
-Buffer<Wide<T>> arnoldi(const Operator<T>& A, const Vector<T>& start, int steps, Real<T> scale) {
+Buffer<Wide<T>> arnoldi(const Operator<T>& A, const Communicator& ranks, const Vector<T>& start,
+    int steps, Real<T> scale) {
   constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
   const Device& device = start.device();
   const Offset rows = start.rows();
@@ -62,7 +66,7 @@ Buffer<Wide<T>> arnoldi(const Operator<T>& A, const Vector<T>& start, int steps,
   const Buffer<Number<T>> V(device, (steps + 1) * spacing);
   device.context().copy(V.data(), start.read(Side::device).data(), rows * sizeof(T));
   auto hessenberg = Buffer<Wide<T>>::zeros(device, steps * steps);
-  const Basis<T> basis(device, {rows, 1}, steps);
+  const Basis<T> basis(device, ranks, {rows, 1}, steps);
   const BasisView<T> passes = basis.view();
   for_each(device, 1, SPARSA_KERNEL((Offset), { passes.use(0, 1); }));
   for (int j = 0; j < steps; ++j) {
@@ -91,33 +95,35 @@ Buffer<Wide<T>> arnoldi(const Operator<T>& A, const Vector<T>& start, int steps,
 }  // namespace
 
 template <Scalar T>
-double estimate_infinity_norm(const Operator<T>& A, const Device& device, Shape shape) {
+double estimate_infinity_norm(
+    const Operator<T>& A, const Device& device, const Communicator& ranks, Shape shape) {
   Vector<T> image(shape.rows, device);
-  apply(A, Op::plain, noise<T>(device, shape.cols), image);
-  return norm(image, Norm::infinity);
+  apply(A, Op::plain, noise<T>(device, ranks, shape.cols), image);
+  return norm(ranks, image, Norm::infinity);
 }
 
 template <Scalar T>
-double estimate_two_norm(const Operator<T>& A, const Device& device, Shape shape) {
-  Vector<T> v = noise<T>(device, shape.cols);
+double estimate_two_norm(
+    const Operator<T>& A, const Device& device, const Communicator& ranks, Shape shape) {
+  Vector<T> v = noise<T>(device, ranks, shape.cols);
   Vector<T> u(shape.rows, device);
   double size = 0;
   for (int step = 0; step < 4; ++step) {
     apply(A, Op::plain, v, u);
-    normalise(u);
+    normalise(ranks, u);
     apply(A, Op::adjoint, u, v);
-    size = normalise(v);
+    size = normalise(ranks, v);
   }
   return size;
 }
 
 template <Scalar T>
-Spectrum estimate_spectrum(
-    const Operator<T>& A, const Device& device, Offset rows, int steps, double size) {
-  Vector<T> start = noise<T>(device, rows);
-  normalise(start);
+Spectrum estimate_spectrum(const Operator<T>& A, const Device& device, const Communicator& ranks,
+    Offset rows, int steps, double size) {
+  Vector<T> start = noise<T>(device, ranks, rows);
+  normalise(ranks, start);
   const auto scale = static_cast<Real<T>>(std::isnormal(size) ? 1 / size : 1);
-  std::vector<Wide<T>> H = arnoldi(A, start, steps, scale).to_host();
+  std::vector<Wide<T>> H = arnoldi(A, ranks, start, steps, scale).to_host();
   std::vector<Wide<T>> skew(H.size());
   double trace = 0;
   for (int j = 0; j < steps; ++j) {

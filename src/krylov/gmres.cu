@@ -150,13 +150,13 @@ void form_x(const Space<T, Gmres>& space, Cycle<T> cycle) {
 
 template <Scalar T>
 struct CycleMemory {
-  CycleMemory(
-      const Device& device, Shape shape, const GmresOptions& options, Flexibility flexibility)
+  CycleMemory(const Device& device, const Communicator& ranks, Shape shape,
+      const GmresOptions& options, Flexibility flexibility)
       : spacing(spacing_for(shape.rows * shape.cols)),
         V(device, options.restart * spacing),
         Z(device, flexibility == Flexibility::flexible ? V.size() : 0),
         factors(device, shape.cols * Hessenberg<Wide<T>>::size(options.restart)),
-        basis(device, shape, options.restart),
+        basis(device, ranks, shape, options.restart),
         cycle{options, V.data(), Z.data(), spacing, factors.data(), &basis, basis.view()} {}
 
   Offset spacing;
@@ -170,9 +170,10 @@ struct CycleMemory {
 }  // namespace
 
 template <Scalar T>
-KrylovMethod<T> gmres(
-    const Device& device, Shape vectors, const GmresOptions& options, Flexibility flexibility) {
-  const auto memory = std::make_shared<CycleMemory<T>>(device, vectors, options, flexibility);
+KrylovMethod<T> gmres(const Device& device, const Communicator& ranks, Shape vectors,
+    const GmresOptions& options, Flexibility flexibility) {
+  const auto memory =
+      std::make_shared<CycleMemory<T>>(device, ranks, vectors, options, flexibility);
   const auto bound = [&](void (*part)(const Space<T, Gmres>&, Cycle<T>)) {
     return [memory, part](const Workspace<T>& space) { part(space, memory->cycle); };
   };

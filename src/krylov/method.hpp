@@ -41,8 +41,8 @@ template <Scalar T>
 enum class Flexibility : std::uint8_t { fixed, flexible };
 
 template <Scalar T>
-[[nodiscard]] KrylovMethod<T> gmres(
-    const Device& device, Shape vectors, const GmresOptions& options, Flexibility flexibility);
+[[nodiscard]] KrylovMethod<T> gmres(const Device& device, const Communicator& ranks, Shape vectors,
+    const GmresOptions& options, Flexibility flexibility);
 
 template <Scalar T>
 [[nodiscard]] KrylovMethod<T> minres();

@@ -7,7 +7,7 @@
 
 namespace sparsa::detail {
 
-/// For each column of a product y, results[column] = w^H y.
+/// For each column of a product y, results[column] = w^H y over this rank's rows.
 template <Scalar T>
 struct FusedDot {
   const Number<T>* w = nullptr;

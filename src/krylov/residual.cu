@@ -176,20 +176,15 @@ void Residual<T>::scale() const {
 }
 
 template <Scalar T>
-void Residual<T>::judge_stalls(const CsrView<Number<T>>* A) const {
+void Residual<T>::judge_stalls(const Entries<T>& A) const {
   const Target<T> b(space_, request_);
   const Block<const Number<T>> x{request_.x};
   const auto sizes = space_.r;
-  for (Index column = 0; A != nullptr && column < space_.count(); ++column) {
-    const CsrView<Number<T>> entries = *A;
-    const Number<T>* own_x = x.items + column * space_.shape.cols;
-    Number<T>* size = sizes.items + column * space_.shape.rows;
-    reduce_segments(space_.device, entries.by_rows(),
-        SPARSA_KERNEL((Index, Offset k),
-            { return magnitude(entries.values[k]) * magnitude(own_x[entries.columns[k]]); }),
-        SPARSA_KERNEL((Index row, double sum), { size[row] = static_cast<Real<T>>(sum); }));
+  const bool has_entries = A.inner != nullptr;
+  for (Index column = 0; has_entries && column < space_.count(); ++column) {
+    multiply_magnitudes(space_.device, A, x.items + column * space_.shape.cols,
+        sizes.items + column * space_.shape.rows);
   }
-  const bool has_entries = A != nullptr;
   const bool is_square = space_.shape.rows == space_.shape.cols;
   const double norm = request_.infinity_norm;
   const auto terms = SPARSA_KERNEL((Cell i, const AnyColumn& c), {

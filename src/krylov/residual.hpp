@@ -1,8 +1,8 @@
 // The driver's kernels: they keep x and the true residual, and hand the verdict their norms.
 #pragma once
 
+#include "krylov/row_scales.hpp"
 #include "krylov/workspace.hpp"
-#include "multiply/kernels.hpp"
 
 namespace sparsa::detail {
 
@@ -57,7 +57,7 @@ class Residual {
   void measure_normal() const;
 
   /// Judges the stalled columns against |A| |x| + |b|. Without entries, |A| is its norm.
-  void judge_stalls(const CsrView<Number<T>>* A) const;
+  void judge_stalls(const Entries<T>& A) const;
 
  private:
   const Workspace<T>& space_;

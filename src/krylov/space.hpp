@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "backend/patterns.hpp"
+#include "backend/columns.hpp"
 #include "krylov/method.hpp"
 
 namespace sparsa::detail {
@@ -18,7 +18,7 @@ struct Space : Workspace<T> {
   [[nodiscard]] State* states() const { return reinterpret_cast<State*>(this->columns.data()); }
 
   [[nodiscard]] Columns<State> over(Offset length) const {
-    return {this->device, length, {states(), this->columns.size()}};
+    return {this->device, length, {states(), this->columns.size()}, this->ranks};
   }
 
   /// The patterns over vectors as long as x.

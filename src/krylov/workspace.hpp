@@ -4,6 +4,7 @@
 #include "backend/context.hpp"
 #include "krylov/column.hpp"
 #include "krylov/operator.hpp"
+#include "sparsa/communicator.hpp"
 
 namespace sparsa::detail {
 
@@ -37,7 +38,8 @@ struct Workspace {
   using Vectors = Block<Number<T>>;
 
   Device device;
-  Shape shape;
+  Communicator ranks;
+  Shape shape;  ///< Of this rank's part.
   std::span<AnyColumn> columns;
   const Operator<T>* A;
 

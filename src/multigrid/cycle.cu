@@ -1,14 +1,10 @@
 #include "multigrid/cycle.hpp"
 
-#include "backend/patterns.hpp"
+#include "backend/columns.hpp"
 #include "multigrid/v_cycle.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-struct Running {
-  Phase phase = Phase::running;
-};
 
 /// to = factors from, or with their conjugates, for each column.
 template <Scalar T, Scalar To, class From>

@@ -2,7 +2,7 @@
 // stand for an x and a column for a y. One kernel takes a step and finds the next pivot.
 #include "multigrid/dense_inverse.hpp"
 
-#include "backend/patterns.hpp"
+#include "backend/columns.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -87,7 +87,7 @@ template <Scalar T>
 void Level<T>::estimate_spectrum() {
   const MatrixOperator<Single<T>> map(Plan<Single<T>>::of(*scaled.state(), Op::plain));
   const auto [outermost, skew] =
-      detail::estimate_spectrum(map, A.device(), A.rows(), arnoldi_steps, 1);
+      detail::estimate_spectrum(map, A.device(), {}, A.rows(), arnoldi_steps, 1);
   const double radius = std::abs(outermost);
   spectrum = {radius > 0 && radius < 1 ? radius : 1, std::fmin(skew / round_skew, 1)};
 }

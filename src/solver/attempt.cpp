@@ -1,9 +1,10 @@
 #include "solver/attempt.hpp"
 
+#include "backend/collectives.hpp"
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
 #include "matrix/checks.hpp"
-#include "solver/multigrid.hpp"
+#include "solver/schwarz.hpp"
 #include "solver/watch.hpp"
 
 namespace sparsa::detail {
@@ -31,7 +32,7 @@ std::unique_ptr<Preconditioning<T>> preconditioning_for(
   const Preconditioner kind = options.preconditioner;
   const auto [rows, cols] = subject.shape();
   if (kind == Preconditioner::none)
-    return no_preconditioning<T>(subject.device(), cols, options.method);
+    return no_preconditioning<T>(subject.device(), subject.own_shape().cols, options.method);
   if (kind == Preconditioner::shell) {
     if (subject.shell() == nullptr) fail("-pc_type shell needs an operator from precondition_with");
     return given_preconditioning(*subject.shell());
@@ -43,11 +44,10 @@ std::unique_ptr<Preconditioning<T>> preconditioning_for(
   if (rows != cols && kind != Preconditioner::jacobi)
     fail("-pc_type {} needs a square matrix, not {} x {}: use none or jacobi", name(kind), rows,
         cols);
-  if (kind == Preconditioner::gamg) {
-    return multigrid_preconditioning(
-        *subject.source(), subject.op(), subject.near_null_space(), options);
-  }
-  return make_preconditioning(*subject.source(), subject.op(), options);
+  const Origin<T> origin = subject.origin();
+  return origin.whole != nullptr && kind != Preconditioner::jacobi
+             ? schwarz_preconditioning(origin, options)
+             : make_preconditioning(origin, options);
 }
 
 Outcome outcome_of(const Verdict& verdict, double matrix_norm) {
@@ -63,21 +63,10 @@ void keep_worst(Outcome& worst, const Outcome& other) {
 
 }  // namespace
 
-Options for_one_block(Options options) {
-  if (options.preconditioner != Preconditioner::bjacobi &&
-      options.preconditioner != Preconditioner::schwarz)
-    return options;
-  const bool is_automatic = options.sub.preconditioner == Preconditioner::automatic;
-  options.preconditioner = is_automatic ? Preconditioner::ilu : options.sub.preconditioner;
-  options.sub.factor.layout = options.factor.layout;
-  options.factor = options.sub.factor;
-  options.sor = options.sub.sor;
-  return options;
-}
-
 template <Scalar T>
 Attempt<T>::Attempt(Subject<T>& subject, Options options)
-    : subject_(subject), asked_side_(options.side), options_(for_one_block(std::move(options))) {
+    : subject_(subject), asked_side_(options.side), options_(std::move(options)) {
+  if (subject.ranks().is_alone()) options_ = for_one_block(std::move(options_));
   options_.side = side_for(options_);
   preconditioning_ = preconditioning_for(subject, options_);
 }
@@ -107,7 +96,7 @@ KrylovMethod<T> Attempt<T>::make_method(Index columns, bool has_general) const {
       return bcgs<T>();
     case Method::gmres:
     case Method::fgmres:
-      return gmres<T>(subject_.device(), {subject_.shape().rows, columns},
+      return gmres<T>(subject_.device(), subject_.ranks(), {subject_.own_shape().rows, columns},
           cycle_for(options_, subject_.shape().rows),
           has_general && (options_.method == Method::fgmres || preconditioning_->is_rounded())
               ? Flexibility::flexible
@@ -129,8 +118,7 @@ KrylovMethod<T> Attempt<T>::make_method(Index columns, bool has_general) const {
 
 template <Scalar T>
 bool Attempt<T>::set_up_preconditioner(Index columns, bool needs_adjoint) {
-  const Matrix<T>* source = subject_.source();
-  const std::uint64_t version = source != nullptr ? source->state()->values.version() : 0;
+  const std::uint64_t version = subject_.source_version();
   const auto before = std::exchange(built_from_, {});
   const bool rebuilds = !before || (before != version && !options_.reuse_preconditioner);
   failure_.clear();
@@ -169,7 +157,7 @@ void Attempt<T>::set_up(Index columns) {
         system, make_method(columns, system.general != nullptr), columns);
     arrangement_ = subject_.arrangement();
   }
-  if (studied_ != subject_.version()) driver_->study();
+  if (on_any(subject_.ranks(), studied_ != subject_.version())) driver_->study();
   studied_ = subject_.version();
 }
 
@@ -243,7 +231,7 @@ void Attempt<T>::run(
 
 template <Scalar T>
 void Attempt<T>::form_solution(Vector<T>& x) const {
-  require_fit(x, {subject_.shape().cols, std::ssize(driver_->columns())}, subject_.device(),
+  require_fit(x, {subject_.own_shape().cols, std::ssize(driver_->columns())}, subject_.device(),
       "current_solution", "the vector");
   const Number<T>* corrections = driver_->corrections();
   const auto out = x.write(Side::device);

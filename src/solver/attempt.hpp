@@ -13,7 +13,7 @@ class Attempt {
   /// The options name a method and a preconditioner. The subject must outlive this.
   Attempt(Subject<T>& subject, Options options);
 
-  /// With the side settled, and the options of a single block in place of `bjacobi`'s.
+  /// With the side settled; and in one process, with `sub` in place of `bjacobi` or `asm`.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] std::string description() const { return preconditioning_->description(); }
   void reuse_preconditioner(bool reuse) { options_.reuse_preconditioner = reuse; }
@@ -62,12 +62,5 @@ class Attempt {
 
 template <Scalar T>
 inline constexpr double default_rtol = sizeof(Real<T>) == sizeof(float) ? 1e-5 : 1e-8;
-
-[[nodiscard]] inline bool is_complete(Preconditioner preconditioner) {
-  return preconditioner == Preconditioner::lu || preconditioner == Preconditioner::cholesky;
-}
-
-/// In one process, `bjacobi` and `asm` have one block.
-[[nodiscard]] Options for_one_block(Options options);
 
 }  // namespace sparsa::detail

@@ -1,12 +1,17 @@
 #include "solver/choice.hpp"
 
-#include "krylov/row_scales.hpp"
+#include "solver/schwarz.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 /// Whether the preconditioner of a Hermitian definite matrix is one too, as CG needs.
-bool keeps_definiteness(const Options& options) {
+bool keeps_definiteness(const Options& whole) {
+  const SchwarzType type = whole.schwarz.type;
+  if (whole.preconditioner == Preconditioner::schwarz &&
+      (type == SchwarzType::restricted || type == SchwarzType::interpolate))
+    return false;
+  const Options options = for_one_block(whole);
   if (options.preconditioner == Preconditioner::sor)
     return options.sor.sweep == SorSweep::symmetric;
   return options.preconditioner != Preconditioner::ilu &&
@@ -23,9 +28,7 @@ Method method_for(const Subject<T>& subject, const Options& options) {
   // Refinement need not converge with the factors of another matrix.
   if (is_complete(kind) && is_own && !options.reuse_preconditioner) return Method::preonly;
   if (!keeps_definiteness(options) || !subject.is_hermitian()) return Method::gmres;
-  const auto* entries = subject.system().entries;
-  if (entries != nullptr && is_own && diagonal_has_one_sign<T>(subject.device(), *entries))
-    return Method::cg;
+  if (is_own && subject.diagonal_has_one_sign()) return Method::cg;
   return kind == Preconditioner::none || kind == Preconditioner::jacobi ? Method::minres
                                                                         : Method::gmres;
 }
@@ -44,8 +47,8 @@ Choice choose(const Subject<T>& subject, const Options& options) {
                                  ? Preconditioner::none
                                  : Preconditioner::jacobi;
   }
-  const bool is_given = options.method != Method::automatic;
-  return {is_given ? options.method : method_for(subject, for_one_block(settled)),
+  if (options.method != Method::automatic) return {options.method, settled.preconditioner};
+  return {method_for(subject, subject.ranks().is_alone() ? for_one_block(settled) : settled),
       settled.preconditioner};
 }
 

@@ -1,6 +1,6 @@
 #include "solver/ladder.hpp"
 
-#include "krylov/row_scales.hpp"
+#include "distributed/subdomain.hpp"
 #include "solver/choice.hpp"
 
 namespace sparsa::detail {
@@ -12,7 +12,10 @@ constexpr double factoring_per_entry = 60;  // Of one triangle of the factors.
 constexpr double factoring_per_product = 0.4;
 
 /// A GPU iterates about this much faster, while factoring stays on the host.
-double speed_of(const Device& device) { return device.is_cuda() ? 30 : 1; }
+template <Scalar T>
+double speed_of(const Subject<T>& subject) {
+  return subject.is_on_gpu() ? 30 : 1;
+}
 
 /// Half of the default limit, so that running out of this is not taken for reaching that.
 constexpr double longest_trial = 5000;
@@ -23,23 +26,33 @@ constexpr Offset least_multigrid_rows = 10'000;
 /// About a third of what a solve by multigrid costs, in steps with Jacobi. A matrix dominated by
 /// its diagonal, as in a short time step, is solved by then.
 /// A GPU also spends some 4 ms on launches and waits, which is many steps on a small matrix.
-double steps_before_multigrid(const Device& device, Offset entries) {
-  return 48 + (device.is_cuda() ? 6e8 / (2e6 + static_cast<double>(entries)) : 0);
+template <Scalar T>
+double steps_before_multigrid(const Subject<T>& subject) {
+  return 48 + (subject.is_on_gpu() ? 6e8 / (2e6 + static_cast<double>(subject.nnz())) : 0);
 }
 
 int steps(double count) { return static_cast<int>(std::min(count, 1e9)); }
 
+/// Every rank would factor the whole matrix, and all may be on one node.
 template <Scalar T>
-Fill estimate_fill(const Matrix<T>& A) {
+Fill estimate_fill(const Subject<T>& subject) {
+  const auto fits = [&](double entries) {
+    // The library's two triangles, their CSR form and their plans; it counts them in an int.
+    const double bytes = 6 * entries * (sizeof(T) + sizeof(Index)) * subject.ranks().size();
+    const auto room = std::min(
+        Device::cpu().context().memory_capacity(), subject.device().context().memory_capacity());
+    return !on_any(
+        subject.ranks(), bytes >= 0.5 * room || 2 * entries >= std::numeric_limits<int>::max());
+  };
+  if (!fits(0.5 * subject.nnz())) return {HUGE_VAL, HUGE_VAL};
+  std::optional<Subdomain<T>> everything;
+  if (const Distributed<T>* whole = subject.origin().whole)
+    everything.emplace(*whole, whole_matrix, 1);
+  const Matrix<T>& A = everything ? everything->matrix() : *subject.matrix();
   const auto offsets = A.offsets(Side::host);
   const auto columns = A.columns(Side::host);
   const Fill fill = estimate_fill_by_degree({offsets, columns});
-  // The library's two triangles, their CSR form and their plans; the library counts them in an int.
-  const double bytes = 6 * fill.entries * (sizeof(T) + sizeof(Index));
-  const auto room =
-      std::min(Device::cpu().context().memory_capacity(), A.device().context().memory_capacity());
-  const bool fits = bytes < 0.5 * room && 2 * fill.entries < std::numeric_limits<int>::max();
-  return fits ? fill : Fill{HUGE_VAL, HUGE_VAL};
+  return fits(fill.entries) ? fill : Fill{HUGE_VAL, HUGE_VAL};
 }
 
 }  // namespace
@@ -53,9 +66,8 @@ Ladder<T>::Ladder(const Subject<T>& subject, const Options& options)
   if (!is_free) return;
   seems_definite_ = first_.method == Method::cg;
   if (!seems_definite_) first_ = {Method::bcgs, Preconditioner::ilu};
-  suits_multigrid_ =
-      subject.shape().rows >= least_multigrid_rows &&
-      (seems_definite_ || diagonal_has_one_sign<T>(subject.device(), *subject.system().entries));
+  suits_multigrid_ = subject.shape().rows >= least_multigrid_rows &&
+                     (seems_definite_ || subject.diagonal_has_one_sign());
   if (options.norm_type != NormType::none) stage_ = Stage::quick;
 }
 
@@ -63,14 +75,14 @@ Ladder<T>::Ladder(const Subject<T>& subject, const Options& options)
 template <Scalar T>
 double Ladder<T>::ordering_cost(Index columns) const {
   const double single = 30 + std::sqrt(static_cast<double>(subject_.shape().rows)) / 2;
-  return speed_of(subject_.device()) * std::max(single / std::max(columns, 1), 30.0);
+  return speed_of(subject_) * std::max(single / std::max(columns, 1), 30.0);
 }
 
 template <Scalar T>
 double Ladder<T>::factoring_cost(Index columns) const {
   const Fill fill = fill_.value_or(Fill{HUGE_VAL, HUGE_VAL});
-  const double step = step_per_entry * (subject_.matrix()->nnz() + 1) * std::max(columns, 1);
-  return speed_of(subject_.device()) *
+  const double step = step_per_entry * (subject_.nnz() + 1) * std::max(columns, 1);
+  return speed_of(subject_) *
          (factoring_per_entry * fill.entries + factoring_per_product * fill.work) / step;
 }
 
@@ -85,11 +97,10 @@ Rung Ladder<T>::rung(Index columns) const {
   using enum Preconditioner;
   // A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those. But
   // multigrid fails more often on a matrix that is not definite, so BiCGStab gets longer before it.
-  const double trial = std::min(
-      suits_multigrid_ ? steps_before_multigrid(subject_.device(), subject_.matrix()->nnz()) /
-                             (seems_definite_ ? 1 : 2)
-                       : ordering_cost(columns) * (seems_definite_ ? 3 : 0.5),
-      longest_trial);
+  const double trial =
+      std::min(suits_multigrid_ ? steps_before_multigrid(subject_) / (seems_definite_ ? 1 : 2)
+                                : ordering_cost(columns) * (seems_definite_ ? 3 : 0.5),
+          longest_trial);
   switch (stage_) {
     case Stage::quick:
       return {first_,
@@ -122,7 +133,7 @@ Rung Ladder<T>::rung(Index columns) const {
 
 template <Scalar T>
 std::optional<typename Ladder<T>::Stage> Ladder<T>::direct_stage() {
-  if (!fill_) fill_ = estimate_fill(*subject_.matrix());
+  if (!fill_) fill_ = estimate_fill(subject_);
   if (!std::isfinite(fill_->entries)) return {};
   return seems_definite_ ? Stage::cholesky : Stage::lu;
 }

@@ -18,18 +18,18 @@ Vector<T> column_of(const Vector<T>& block, Offset j) {
 }  // namespace
 
 template <Scalar T>
-Vector<T> orthonormal_basis(const Vector<T>& columns) {
+Vector<T> orthonormal_basis(const Communicator& ranks, const Vector<T>& columns) {
   Vector<T> basis(columns.shape(), columns.device());
   copy(columns, basis);
   for (Index j = 0; j < basis.cols(); ++j) {
     Vector<T> v = column_of(basis, j);
-    const double before = norm(v);
+    const double before = norm(ranks, v);
     if (!std::isfinite(before)) fail("column {} of the null space has a NaN or Inf", j);
     for (Index k = 0; k < 2 * j; ++k) {
       const Vector<T> earlier = column_of(basis, k % j);
-      axpy(-dot(earlier, v), earlier, v);
+      axpy(-dot(ranks, earlier, v), earlier, v);
     }
-    const Real<T> rest = norm(v);
+    const Real<T> rest = norm(ranks, v);
     if (rest <= 100 * std::numeric_limits<Real<T>>::epsilon() * before)
       fail("column {} of the null space is zero, or depends on those before it", j);
     scale(v, 1 / rest);
@@ -38,13 +38,14 @@ Vector<T> orthonormal_basis(const Vector<T>& columns) {
 }
 
 template <Scalar T>
-Index first_not_null(
-    const Operator<T>& A, Op op, Offset rows, double matrix_norm, const Vector<T>& basis) {
+Index first_not_null(const Communicator& ranks, const Operator<T>& A, Op op, Offset rows,
+    double matrix_norm, const Vector<T>& basis) {
   Vector<T> image(rows, basis.device());
   for (Index j = 0; j < basis.cols(); ++j) {
     const Vector<T> v = column_of(basis, j);
     apply(A, op, v, image);
-    if (norm(image, Norm::infinity) > tolerance<T> * matrix_norm * norm(v, Norm::infinity))
+    if (norm(ranks, image, Norm::infinity) >
+        tolerance<T> * matrix_norm * norm(ranks, v, Norm::infinity))
       return j;
   }
   return -1;

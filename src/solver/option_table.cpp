@@ -24,6 +24,8 @@ constexpr auto side_names = std::to_array<std::string_view>({"default", "left", 
 constexpr auto cg_names = std::to_array<std::string_view>({"hermitian", "symmetric"});
 constexpr auto refinement_names =
     std::to_array<std::string_view>({"refine_ifneeded", "refine_never", "refine_always"});
+constexpr auto schwarz_names =
+    std::to_array<std::string_view>({"auto", "basic", "restrict", "interpolate", "none"});
 constexpr auto smoother_names = std::to_array<std::string_view>({"chebyshev", "richardson"});
 constexpr auto precision_names = std::to_array<std::string_view>({"auto", "full"});
 
@@ -53,15 +55,16 @@ void set_switch(Options& options, Setting setting) {
   options.*Field = truth_of(setting.value).value_or(true);
 }
 
-void set_layout(Options& options, Setting setting) {
+Layout layout_in(Setting setting) {
   const std::array names{name(Layout::automatic), name(Layout::csr), name(Layout::ell),
       name(Layout::dia), name(Layout::hyb)};
-  options.layout = choice<Layout>(setting, names);
+  return choice<Layout>(setting, names);
 }
 
-void check_layout(Options& /*options*/, Setting setting) {
-  Options unused;
-  set_layout(unused, setting);
+void set_layout(Options& options, Setting setting) { options.layout = layout_in(setting); }
+
+void set_outer_layout(Options& options, Setting setting) {
+  options.off_diagonal_layout = layout_in(setting);
 }
 
 void set_solve_layout(Options& options, Setting setting) {
@@ -147,6 +150,10 @@ constexpr auto table = std::to_array<OptionEntry>({
     {"pc_sor_local_symmetric", "", "", set_sweep<SorSweep::symmetric>},
     {"pc_sor_local_forward", "", "", set_sweep<SorSweep::forward>},
     {"pc_sor_local_backward", "", "", set_sweep<SorSweep::backward>},
+    {"pc_asm_overlap", "N", "Layers of other ranks' rows in a block (1)",
+        [](Options& o, Setting s) { o.schwarz.overlap = whole_number(s); }},
+    {"pc_asm_type", "TYPE", "auto, basic, restrict, interpolate or none",
+        [](Options& o, Setting s) { o.schwarz.type = choice<SchwarzType>(s, schwarz_names); }},
     {"pc_gamg_threshold", "X", "Weak couplings, relative to the diagonal (to the largest)",
         [](Options& o, Setting s) {
           // Of PETSc's list, one for each level, the first serves for all.
@@ -189,32 +196,31 @@ constexpr auto table = std::to_array<OptionEntry>({
         set_switch<&Options::log_view>},
     {"mat_storage_format", "auto|csr|ell|dia|hyb", "Layout for multiplies", set_layout},
     {"mat_mult_storage_format", "F", "", set_layout},
-    // In one process the whole matrix is the diagonal block.
     {"mat_mult_diag_storage_format", "F", "", set_layout},
     {"mat_cusparse_mult_diag_storage_format", "F", "", set_layout},
     {"mat_cusp_mult_diag_storage_format", "F", "", set_layout},
-    {"mat_mult_offdiag_storage_format", "F", "", check_layout},
-    {"mat_cusparse_mult_offdiag_storage_format", "F", "", check_layout},
-    {"mat_cusp_mult_offdiag_storage_format", "F", "", check_layout},
+    {"mat_mult_offdiag_storage_format", "F", "The same for the columns of other ranks",
+        set_outer_layout},
+    {"mat_cusparse_mult_offdiag_storage_format", "F", "", set_outer_layout},
+    {"mat_cusp_mult_offdiag_storage_format", "F", "", set_outer_layout},
     {"mat_cusparse_storage_format", "F", "", set_layout},
     {"mat_cusparse_mult_storage_format", "F", "", set_layout},
     {"mat_cusp_storage_format", "F", "", set_layout},
     {"mat_cusp_mult_storage_format", "F", "", set_layout},
 });
 
-constexpr auto ignored = std::to_array<std::string_view>(
-    {"ksp_cg_single_reduction", "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal",
-        "pc_factor_fill", "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
-        "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
-        "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
-        "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
-        "pc_asm_overlap", "pc_asm_type", "pc_asm_blocks", "pc_bjacobi_blocks",
-        "pc_gamg_square_graph", "pc_gamg_aggressive_coarsening", "pc_gamg_sym_graph",
-        "pc_gamg_aggressive_square_graph", "pc_gamg_mis_k_minimum_degree_ordering",
-        "pc_gamg_use_sa_esteig", "pc_mg_galerkin", "mg_coarse_pc_factor_mat_solver_type",
-        "pc_gamg_threshold_scale", "pc_gamg_repartition", "pc_gamg_process_eq_limit",
-        "pc_gamg_esteig_ksp_type", "pc_gamg_esteig_ksp_max_it", "mg_levels_ksp_chebyshev_esteig",
-        "mg_levels_esteig_ksp_type", "mg_levels_esteig_ksp_max_it", "mg_coarse_sub_pc_type"});
+constexpr auto ignored = std::to_array<std::string_view>({"ksp_cg_single_reduction",
+    "ksp_check_norm_iteration", "ksp_lag_norm", "pc_jacobi_fixdiagonal", "pc_factor_fill",
+    "pc_factor_in_place", "pc_factor_reuse_fill", "pc_factor_reuse_ordering",
+    "pc_factor_diagonal_fill", "ksp_gmres_classicalgramschmidt", "ksp_gmres_preallocate",
+    "ksp_gmres_haptol", "ksp_gmres_breakdown_tolerance", "ksp_chebyshev_esteig",
+    "ksp_chebyshev_esteig_steps", "ksp_chebyshev_esteig_noisy", "ksp_lsqr_exact_mat_norm",
+    "pc_asm_blocks", "pc_bjacobi_blocks", "pc_gamg_square_graph", "pc_gamg_aggressive_coarsening",
+    "pc_gamg_sym_graph", "pc_gamg_aggressive_square_graph", "pc_gamg_mis_k_minimum_degree_ordering",
+    "pc_gamg_use_sa_esteig", "pc_mg_galerkin", "mg_coarse_pc_factor_mat_solver_type",
+    "pc_gamg_threshold_scale", "pc_gamg_repartition", "pc_gamg_process_eq_limit",
+    "pc_gamg_esteig_ksp_type", "pc_gamg_esteig_ksp_max_it", "mg_levels_ksp_chebyshev_esteig",
+    "mg_levels_esteig_ksp_type", "mg_levels_esteig_ksp_max_it", "mg_coarse_sub_pc_type"});
 
 }  // namespace
 

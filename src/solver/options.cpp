@@ -55,6 +55,10 @@ bool is_option(std::string_view word) {
   return word.size() > 1 && word[0] == '-' && word[1] != '.' && (word[1] < '0' || word[1] > '9');
 }
 
+bool is_for_blocks(std::string_view name) {
+  return name.starts_with("sub_pc_") || name.starts_with("sub_mg_");
+}
+
 class Reader {
  public:
   explicit Reader(std::string_view prefix) : lead_(fmt::format("-{}", prefix)) {}
@@ -73,7 +77,7 @@ class Reader {
 
   [[nodiscard]] Options options() const {
     Options all = options_;
-    all.sub = {sub_.preconditioner, sub_.factor, sub_.sor};
+    all.sub = {sub_.preconditioner, sub_.factor, sub_.sor, sub_.multigrid};
     all.prefix = lead_.substr(1);
     return all;
   }
@@ -100,7 +104,7 @@ class Reader {
         fail("{} {} is not supported; the one choice is preonly", word, next);
       return 2;
     }
-    const bool is_sub = name.starts_with("sub_pc_");
+    const bool is_sub = is_for_blocks(name);
     const std::string_view own_name = name.substr(is_sub ? 4 : 0);
     const auto table = option_table();
     if (const auto entry = std::ranges::find(table, own_name, &OptionEntry::name);
@@ -124,7 +128,7 @@ class Reader {
   [[noreturn]] void refuse(std::string_view name) const {
     std::vector<std::string_view> known;
     for (const OptionEntry& entry : option_table()) known.push_back(entry.name);
-    const std::string_view sub = name.starts_with("sub_pc_") ? "sub_" : "";
+    const std::string_view sub = is_for_blocks(name) ? "sub_" : "";
     fail("unknown option {0}{1}; the nearest known one is {0}{2}{3}", lead_, name, sub,
         nearest(name.substr(sub.size()), known));
   }
@@ -163,7 +167,7 @@ std::string Options::help() {
   for (const OptionEntry& entry : option_table()) {
     if (!entry.help.empty()) add(entry.name, entry.value, entry.help);
   }
-  add("sub_pc_...", "", "The same, for the blocks of bjacobi and asm");
+  add("sub_pc_..., -sub_mg_...", "", "The same, for the blocks of bjacobi and asm");
   add("options_file", "FILE", "Read more options");
   return text;
 }

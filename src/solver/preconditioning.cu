@@ -6,6 +6,7 @@
 #include "krylov/row_scales.hpp"
 #include "multiply/entries.hpp"
 #include "multiply/plan.hpp"
+#include "solver/multigrid.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -46,17 +47,19 @@ class Identity final : public Preconditioning<T> {
 template <Scalar T>
 class Jacobi final : public Preconditioning<T> {
  public:
-  Jacobi(const Matrix<T>& A, Op op, Method method)
-      : matrix_(A.state()),
-        op_(op),
+  Jacobi(const Origin<T>& origin, Method method)
+      : matrix_(origin.matrix.state()),
+        whole_(origin.whole),
+        op_(origin.op),
         method_(method),
-        inverse_(A.device(), MatrixView(A, op).shape().cols) {}
+        inverse_(matrix_.device(), MatrixView(matrix_, op_).shape().cols) {}
 
   bool set_up(const Occasion& occasion) override {
     if (!occasion.has_new_values) return false;
     if (method_ == Method::lsqr) {
-      invert_row_norms<T>(
-          entries_of(matrix_, op_ == Op::plain ? Op::adjoint : Op::plain), inverse_);
+      const Op adjoint = op_ == Op::plain ? Op::adjoint : Op::plain;
+      const CsrView<Number<T>> columns = entries_of(matrix_, adjoint);
+      invert_row_norms<T>({&columns, whole_, adjoint}, inverse_);
     } else {
       const DiagonalPart part = op_ == Op::plain ? DiagonalPart::value : DiagonalPart::conjugate;
       invert_diagonal<T>(entries_of(matrix_, Op::plain),
@@ -69,6 +72,7 @@ class Jacobi final : public Preconditioning<T> {
 
  private:
   Matrix<T> matrix_;
+  const Distributed<T>* whole_;
   Op op_;
   Method method_;
   Buffer<Number<T>> inverse_;
@@ -224,11 +228,17 @@ class Sor final : public Substituting<T> {
 
 template <Scalar T>
 std::unique_ptr<Preconditioning<T>> make_preconditioning(
-    const Matrix<T>& A, Op op, const Options& options) {
+    const Origin<T>& origin, const Options& options) {
+  const Matrix<T>& A = origin.matrix;
+  const Op op = origin.op;
   const auto factored = [&](Factorization kind) {
     return std::make_unique<Factored<T>>(A, op, kind, options.factor);
   };
   switch (options.preconditioner) {
+    case Preconditioner::none:
+      return no_preconditioning<T>(A.device(), A.rows(), options.method);
+    case Preconditioner::gamg:
+      return multigrid_preconditioning(A, op, origin.modes, options);
     case Preconditioner::pbjacobi:
       return std::make_unique<BlockJacobi<T>>(A, op, options.block_size);
     case Preconditioner::sor:
@@ -242,7 +252,7 @@ std::unique_ptr<Preconditioning<T>> make_preconditioning(
     case Preconditioner::cholesky:
       return factored(Factorization::cholesky);
     default:
-      return std::make_unique<Jacobi<T>>(A, op, options.method);
+      return std::make_unique<Jacobi<T>>(origin, options.method);
   }
 }
 

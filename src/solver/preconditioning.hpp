@@ -2,6 +2,7 @@
 #pragma once
 
 #include "krylov/operator.hpp"
+#include "sparsa/distributed.hpp"
 #include "sparsa/report.hpp"
 
 namespace sparsa::detail {
@@ -40,10 +41,23 @@ class Preconditioning {
   [[nodiscard]] virtual std::string description() const { return {}; }
 };
 
-/// Any but multigrid that is built from entries, for `options.method`.
+[[nodiscard]] inline bool is_complete(Preconditioner preconditioner) {
+  return preconditioner == Preconditioner::lu || preconditioner == Preconditioner::cholesky;
+}
+
+/// What a preconditioner of op(matrix) is built from. What the pointers reach must outlive it.
+template <Scalar T>
+struct Origin {
+  const Matrix<T>& matrix;
+  Op op;
+  const Vector<T>* modes;                 ///< The near-null space, or null.
+  const Distributed<T>* whole = nullptr;  ///< If `matrix` is its diagonal block.
+};
+
+/// One that a rank applies by itself, for `options.method`.
 template <Scalar T>
 [[nodiscard]] std::unique_ptr<Preconditioning<T>> make_preconditioning(
-    const Matrix<T>& A, Op op, const Options& options);
+    const Origin<T>& origin, const Options& options);
 
 template <Scalar T>
 [[nodiscard]] std::unique_ptr<Preconditioning<T>> no_preconditioning(

@@ -3,8 +3,10 @@
 
 #include <chrono>
 
+#include "backend/collectives.hpp"
 #include "backend/log.hpp"
 #include "matrix/checks.hpp"
+#include "solver/agreement.hpp"
 #include "solver/ladder.hpp"
 #include "solver/printing.hpp"
 #include "solver/validate.hpp"
@@ -32,26 +34,28 @@ class Solver<T>::State {
  public:
   template <class Map>
   State(Map A, Options options) : subject_(std::move(A)), options_(std::move(options)) {
+    agree_on(ranks(), options_);
     validate(options_);
     const auto [rows, cols] = subject_.shape();
     if (rows != cols && options_.method != Method::automatic && options_.method != Method::lsqr) {
       fail("the matrix is {} x {}, and {} solves only square systems: use -ksp_type lsqr", rows,
           cols, name(options_.method));
     }
-    if (options_.log_view) log::view_at_exit();
-    if (options_.layout && subject_.matrix() != nullptr)
-      subject_.matrix()->state()->set_layout(*options_.layout);
+    if (options_.log_view && ranks().rank() == 0) log::view_at_exit();
+    subject_.set_layouts(options_);
     if (!options_.constant_null_space || cols == 0) return;
-    Vector<T> ones(cols, subject_.device());
+    Vector<T> ones(subject_.own_shape().cols, subject_.device());
     fill(ones, 1);
     subject_.set_null_space(ones, nullptr);
   }
 
-  /// For changing it.
-  Subject<T>& subject() {
+  [[nodiscard]] const Communicator& ranks() const { return subject_.ranks(); }
+
+  template <class Change>
+  void change_subject(const Change& change) {
     attempt_.reset();
     ladder_.reset();
-    return subject_;
+    in_step(ranks(), [&] { change(subject_); });
   }
 
   void reuse_preconditioner(bool reuse) {
@@ -68,16 +72,21 @@ class Solver<T>::State {
 
   Report solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol) {
     const Device& device = subject_.device();
-    require_not_capturing(device, "a solve");
-    require_fit(b, {subject_.shape().rows, b.cols()}, device, "solve", "the right-hand side");
-    require_fit(x, {subject_.shape().cols, b.cols()}, device, "solve", "x");
-    require_apart(b, x, "solve", "b and x");
-    if (rtol) validate_rtol(*rtol);
+    const auto [rows, cols] = subject_.own_shape();
+    ranks().together([&] {
+      require_not_capturing(device, "a solve");
+      require_fit(b, {rows, b.cols()}, device, "solve", "the right-hand side");
+      require_fit(x, {cols, b.cols()}, device, "solve", "x");
+      require_apart(b, x, "solve", "b and x");
+      if (rtol) validate_rtol(*rtol);
+    });
+    require_same_solve(ranks(), options_, b.cols(), rtol);
     if (!rtol) rtol = options_.rtol;
 
     Report report = climb(b, x, rtol);
-    if (options_.converged_reason) print_reason(options_, report);
-    if (options_.view) {
+    const bool prints = ranks().rank() == 0;
+    if (options_.converged_reason && prints) print_reason(options_, report);
+    if (options_.view && prints) {
       print_view(attempt_->options(), rtol.value_or(default_rtol<T>), attempt_->description(),
           subject_.description());
     }
@@ -98,7 +107,7 @@ class Solver<T>::State {
   void precondition(const Vector<T>& x, Vector<T>& y) {
     const Device& device = subject_.device();
     require_not_capturing(device, "applying a solver's preconditioner");
-    require_fit(x, {subject_.shape().cols, x.cols()}, device, "precondition", "x");
+    require_fit(x, {subject_.own_shape().cols, x.cols()}, device, "precondition", "x");
     require_fit(y, x.shape(), device, "precondition", "y");
     require_apart(x, y, "precondition", "x and y");
     find_ladder();
@@ -200,8 +209,13 @@ Solver<T>::Solver(MatrixView<T> A, const Options& options)
     : state_(std::make_unique<State>(A, options)) {}
 
 template <Scalar T>
+Solver<T>::Solver(DistributedView<T> A, const Options& options)
+    : state_(in_step(A.matrix.ranks(), [&] { return std::make_unique<State>(A, options); })) {}
+
+template <Scalar T>
 Solver<T>::Solver(LinearOperator<T> A, const Options& options)
-    : state_(std::make_unique<State>(std::move(A), options)) {}
+    : state_(in_step(
+          Communicator(A.ranks), [&] { return std::make_unique<State>(std::move(A), options); })) {}
 
 template <Scalar T>
 Solver<T>::Solver(Solver&&) noexcept = default;
@@ -212,12 +226,17 @@ Solver<T>::~Solver() = default;
 
 template <Scalar T>
 void Solver<T>::precondition_with(const Matrix<T>& P) {
-  state_->subject().set_source(P);
+  state_->change_subject([&](Subject<T>& subject) { subject.set_source(P); });
+}
+
+template <Scalar T>
+void Solver<T>::precondition_with(const DistributedMatrix<T>& P) {
+  state_->change_subject([&](Subject<T>& subject) { subject.set_source(P); });
 }
 
 template <Scalar T>
 void Solver<T>::precondition_with(LinearOperator<T> M) {
-  state_->subject().set_shell(std::move(M));
+  state_->change_subject([&](Subject<T>& subject) { subject.set_shell(std::move(M)); });
 }
 
 template <Scalar T>
@@ -232,22 +251,22 @@ void Solver<T>::initial_guess_nonzero(bool starts_from_x) {
 
 template <Scalar T>
 void Solver<T>::set_null_space(const Vector<T>& basis) {
-  state_->subject().set_null_space(basis, nullptr);
+  state_->change_subject([&](Subject<T>& subject) { subject.set_null_space(basis, nullptr); });
 }
 
 template <Scalar T>
 void Solver<T>::set_null_space(const Vector<T>& basis, const Vector<T>& left) {
-  state_->subject().set_null_space(basis, &left);
+  state_->change_subject([&](Subject<T>& subject) { subject.set_null_space(basis, &left); });
 }
 
 template <Scalar T>
 void Solver<T>::set_near_null_space(const Vector<T>& columns) {
-  state_->subject().set_near_null_space(columns);
+  state_->change_subject([&](Subject<T>& subject) { subject.set_near_null_space(columns); });
 }
 
 template <Scalar T>
 Report Solver<T>::solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol) {
-  return state_->solve(b, x, rtol);
+  return in_step(state_->ranks(), [&] { return state_->solve(b, x, rtol); });
 }
 
 template <Scalar T>
@@ -257,7 +276,7 @@ void Solver<T>::current_solution(Vector<T>& out) const {
 
 template <Scalar T>
 void Solver<T>::precondition(const Vector<T>& x, Vector<T>& y) {
-  state_->precondition(x, y);
+  in_step(state_->ranks(), [&] { state_->precondition(x, y); });
 }
 
 SPARSA_INSTANTIATE(default_choice);

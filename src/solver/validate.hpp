@@ -41,6 +41,9 @@ inline void validate(const Options& options) {
   validate(options.multigrid);
   validate(options.sub.factor);
   validate(options.sub.sor);
+  validate(options.sub.multigrid);
+  if (options.schwarz.overlap < 0)
+    fail("-pc_asm_overlap must be at least 0, not {}", options.schwarz.overlap);
   if (options.sub.preconditioner >= Preconditioner::bjacobi)
     fail("-sub_pc_type cannot be {}", name(options.sub.preconditioner));
   if (options.gmres.restart < 1)

@@ -1,5 +1,8 @@
 #include "solver/watch.hpp"
 
+#include "backend/collectives.hpp"
+#include "sparsa/distributed.hpp"
+
 namespace sparsa::detail {
 namespace {
 
@@ -20,13 +23,14 @@ StepNorms true_norms(const Driver<T>& driver, const Request<T>& request, NormTyp
     if (request.conjugates_b) conjugate(r);
     aypx(-1, as_vector<T>(request.b + j++ * rows, r.shape(), system.device), r);
     if (request.conjugates_b) conjugate(r);
-    const double size = norm(r);
+    const double size = norm(system.ranks, r);
     keep_largest(norms.truth, size);
     keep_largest(norms.relative_truth, ratio(size, state.verdict.b.plain));
     if (type == NormType::unpreconditioned) continue;
     apply(driver.preconditioner(), Op::plain, r, x);
-    keep_largest(
-        norms.monitored, type == NormType::natural ? std::sqrt(std::abs(dot(r, x))) : norm(x));
+    keep_largest(norms.monitored, type == NormType::natural
+                                      ? std::sqrt(std::abs(dot(system.ranks, r, x)))
+                                      : norm(system.ranks, x));
   }
   return norms;
 }
@@ -50,7 +54,7 @@ Next Watch<T>::observe(const Driver<T>& driver, const Request<T>& request) {
     keep_largest(step.residual_norm, column.verdict.estimate());
     keep_largest(step.relative_residual, ratio(column.verdict.estimate(), column.verdict.b.plain));
   }
-  bool stops = false;
+  const Communicator& ranks = driver.system().ranks;
   if (watches_each_step() && step.iteration > shown_) {
     shown_ = step.iteration;
     StepNorms norms{monitored_type(), step.residual_norm};
@@ -63,16 +67,20 @@ Next Watch<T>::observe(const Driver<T>& driver, const Request<T>& request) {
       if (!has_own_norm)
         step = {step.iteration, norms.monitored, norms.relative_truth, step.seconds};
     }
-    if (options_.monitor || options_.monitor_true_residual)
+    if ((options_.monitor || options_.monitor_true_residual) && ranks.rank() == 0)
       print_step(options_, step.iteration, norms);
     if (options_.history) history_.push_back(step.residual_norm);
-    stops = options_.on_step && options_.on_step(step) == Next::stop;
+    stops_ |= options_.on_step && options_.on_step(step) == Next::stop;
   }
   if (options_.on_progress && now >= next_progress_) {
     next_progress_ = now + loop_slice * 9 / 10;
-    stops |= options_.on_progress(step) == Next::stop;
+    stops_ |= options_.on_progress(step) == Next::stop;
   }
-  return stops ? Next::stop : Next::go_on;
+  // Ranks must stop at the same step, and their clocks differ.
+  constexpr int steps_between_votes = 16;
+  const bool votes = ranks.is_alone() || options_.on_step ||
+                     (options_.on_progress && step.iteration % steps_between_votes == 0);
+  return votes && on_any(ranks, stops_) ? Next::stop : Next::go_on;
 }
 
 SPARSA_INSTANTIATE_CLASS(Watch);

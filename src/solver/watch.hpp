@@ -42,6 +42,7 @@ class Watch final : public Observer<T> {
   const Options& options_;
   std::vector<double>& history_;
   int shown_ = -1;
+  bool stops_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_progress_ = start_;
 };

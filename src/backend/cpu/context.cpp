@@ -82,6 +82,11 @@ class CpuContext final : public Context {
     tally_.remove(bytes);
   }
 
+  std::shared_ptr<std::byte> allocate_for_messages(Side /*side*/, std::size_t bytes) override {
+    return {static_cast<std::byte*>(operator new(bytes, cache_line)),
+        [](std::byte* memory) { operator delete(memory, cache_line); }};
+  }
+
   [[nodiscard]] MemoryUse memory_use() const override { return tally_.total(); }
   [[nodiscard]] std::size_t memory_capacity() const override { return capacity_; }
   [[nodiscard]] bool holds(const void* /*memory*/) const override { return true; }

@@ -5,7 +5,6 @@
 #include <bit>
 
 #include "backend/cpu/parallel.hpp"
-#include "backend/phase.hpp"
 #include "backend/segments.hpp"
 #include "backend/sums.hpp"
 
@@ -95,29 +94,6 @@ void reduce_segments(Segments segments, const Map& map, const Store& store) {
     store(segment, sum);
   };
   cpu::for_each(segments.count, one, 1 + segments.items / std::max(segments.count, 1));
-}
-
-/// A kernel over cells, as one over the rows of a column.
-template <class State, class Body>
-auto in_column(Offset first, const State& state, const Body& body) {
-  return [=](Offset row) { return body(Cell{row, first + row}, state); };
-}
-
-template <class State, class Body>
-void sweep_columns(Offset rows, std::span<State> states, const Body& body) {
-  for (Offset column = 0; column < std::ssize(states); ++column) {
-    if (states[column].phase == Phase::idle) continue;
-    cpu::sweep(rows, in_column(column * rows, states[column], body));
-  }
-}
-
-template <class Sum, class State, class Map, class Finish>
-void reduce_columns(Offset rows, std::span<State> states, const Map& map, const Finish& finish) {
-  for (Offset column = 0; column < std::ssize(states); ++column) {
-    State& state = states[column];
-    if (state.phase == Phase::idle) continue;
-    finish(state, cpu::reduce<Sum>(rows, in_column(column * rows, state, map)));
-  }
 }
 
 }  // namespace sparsa::detail::cpu

@@ -106,6 +106,8 @@ void Mark::precedes(Stream later) const {
   check(cudaStreamWaitEvent(later, event_.get()), "ordering two streams");
 }
 
+void Mark::await() const { check(cudaEventSynchronize(event_.get()), "work on the stream"); }
+
 Gpu::Diversion::Diversion(Stream stream) { diverted_to = stream; }
 Gpu::Diversion::~Diversion() { diverted_to = nullptr; }
 
@@ -168,6 +170,16 @@ void Gpu::release(void* memory, std::size_t bytes) noexcept {
   }
 }
 
+std::shared_ptr<std::byte> Gpu::allocate_for_messages(Side side, std::size_t bytes) {
+  const Current current(ordinal_);
+  void* memory = nullptr;
+  const bool is_pinned = side == Side::host;
+  check(
+      is_pinned ? cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) : cudaMalloc(&memory, bytes),
+      "allocating memory for messages");
+  return {static_cast<std::byte*>(memory), is_pinned ? cudaFreeHost : cudaFree};
+}
+
 bool Gpu::holds(const void* memory) const {
   const cudaPointerAttributes where = attributes_of(memory);
   return where.type == cudaMemoryTypeManaged ||
@@ -221,6 +233,15 @@ void Gpu::synchronize() {
   refuse_in_capture("waiting for the device");
   const Current current(ordinal_);
   check(cudaStreamSynchronize(stream_), "work on the stream");
+}
+
+void Gpu::overlap(const std::function<void()>& enqueue, const std::function<void()>& on_host) {
+  refuse_in_capture("an exchange between ranks");
+  const Current current(ordinal_);
+  const Mark before(stream_);
+  enqueue();
+  before.await();
+  on_host();
 }
 
 }  // namespace cuda

@@ -39,6 +39,8 @@ class Mark {
   /// What `later` is given from now on waits for that work.
   void precedes(Stream later) const;
 
+  void await() const;
+
  private:
   Owned<cudaEvent_t, cudaEventDestroy> event_;
 };
@@ -87,6 +89,7 @@ class Gpu final : public Context {
   void release(void* memory, std::size_t bytes) noexcept override;
   [[nodiscard]] MemoryUse memory_use() const override;
   [[nodiscard]] std::size_t memory_capacity() const override;
+  std::shared_ptr<std::byte> allocate_for_messages(Side side, std::size_t bytes) override;
   [[nodiscard]] std::size_t shared_memory() const override;
   [[nodiscard]] bool holds(const void* memory) const override;
   void copy(void* to, const void* from, std::size_t bytes) override;
@@ -96,6 +99,7 @@ class Gpu final : public Context {
   [[nodiscard]] Stream queue() const override;
   void set_stream(Stream stream) override;
   void synchronize() override;
+  void overlap(const std::function<void()>& enqueue, const std::function<void()>& on_host) override;
   [[nodiscard]] bool capturing() const override;
   [[nodiscard]] bool deferring() const override;
   void begin_range(const char* name) override;

@@ -3,28 +3,20 @@
 
 #include <amd.h>
 #include <colamd.h>
-#include <metis.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <limits>
-#include <mutex>
 #include <numeric>
 #include <ranges>
 
 #include "backend/fail.hpp"
 #include "factor/host/gather.hpp"
+#include "factor/host/graph.hpp"
 #include "factor/host/memory.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-/// Both libraries index their workspace with an int. AMD's bound on it is the larger.
-bool is_small_enough(HostPattern pattern) {
-  const double workspace = 2.4 * static_cast<double>(pattern.offsets.back()) + 8.0 * pattern.rows();
-  return workspace < std::numeric_limits<int>::max();
-}
 
 void require_small_enough(HostPattern pattern) {
   if (!is_small_enough(pattern)) {
@@ -49,25 +41,6 @@ PivotOrder minimum_degree(HostPattern pattern) {
   return {std::move(order), {info[AMD_LNZ], info[AMD_NMULTSUBS_LDL]}};
 }
 
-/// A + A^T without its diagonal, each row in any order.
-HostCsr graph_of(HostPattern pattern) {
-  const auto for_each_edge = [&](const auto& use) {
-    for (Index i = 0; i < pattern.rows(); ++i) {
-      for (const Index j : pattern.row(i)) {
-        if (j == i) continue;
-        use(i, j);
-        if (!std::ranges::binary_search(pattern.row(j), i)) use(j, i);
-      }
-    }
-  };
-  std::vector<Offset> next(pattern.offsets.size());
-  for_each_edge([&](Index from, Index) { ++next[from + 1]; });
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  HostCsr graph{next, std::vector<Index>(next.back())};
-  for_each_edge([&](Index from, Index to) { graph.columns[next[from]++] = to; });
-  return graph;
-}
-
 /// Of A^T A, from the rows of A^T. Nothing if the workspace would outgrow COLAMD's integers.
 std::optional<std::vector<Index>> column_minimum_degree(HostPattern transpose) {
   const Index n = transpose.rows();
@@ -83,39 +56,6 @@ std::optional<std::vector<Index>> column_minimum_degree(HostPattern transpose) {
     fail("COLAMD failed with status {}", stats[COLAMD_STATUS]);
   order.pop_back();
   return order;
-}
-
-/// METIS seeds and draws from the C library's generator. While this lives, it has one to itself.
-class PrivateGenerator {
- public:
-  PrivateGenerator() = default;
-  PrivateGenerator(const PrivateGenerator&) = delete;
-  PrivateGenerator& operator=(const PrivateGenerator&) = delete;
-  ~PrivateGenerator() { setstate(callers_); }
-
- private:
-  static inline std::mutex mutex_;
-  std::scoped_lock<std::mutex> lock_{mutex_};
-  alignas(int) std::array<char, 128> state_{};
-  char* callers_ = initstate(1, state_.data(), state_.size());
-};
-
-/// The graph has no diagonal.
-std::vector<Index> nested_dissection(HostPattern graph) {
-  idx_t rows = graph.rows();
-  std::vector<idx_t> offsets(graph.offsets.begin(), graph.offsets.end());
-  std::vector<idx_t> neighbours(graph.columns.begin(), graph.columns.end());
-  std::vector<idx_t> order(rows);
-  std::vector<idx_t> places(rows);
-  std::iota(order.begin(), order.end(), 0);
-  if (!neighbours.empty()) {
-    const PrivateGenerator generator;
-    const int status = METIS_NodeND(
-        &rows, offsets.data(), neighbours.data(), nullptr, nullptr, order.data(), places.data());
-    if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
-    if (status != METIS_OK) fail("METIS failed with status {}", status);
-  }
-  return {order.begin(), order.end()};
 }
 
 }  // namespace

@@ -64,40 +64,40 @@ struct Helmholtz {
 
 template <Scalar T>
 Matrix<T> diffusion2d(Size size, const Device& device) {
-  return stencil_matrix<T>(Grid(size.n, 2, Reach::axes), Laplacian<AxisEdges>{}, device);
+  return stencil_matrix<T>(Grid(size, 2, Reach::axes), Laplacian<AxisEdges>{}, device);
 }
 
 template <Scalar T>
 Matrix<T> diffusion3d(Size size, const Device& device) {
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::axes), Laplacian<AxisEdges>{}, device);
 }
 
 template <Scalar T>
 Matrix<T> convection3d(Size size, const Device& device) {
   const AxisEdges edges{.wind = {1, 0.5, 0.25}};
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
 }
 
 template <Scalar T>
 Matrix<T> anisotropic3d(Size size, const Device& device) {
   const AxisEdges edges{.conductivity = {1, 1, 1000}};
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
 }
 
 template <Scalar T>
 Matrix<T> jumps3d(Size size, const Device& device) {
   const AxisEdges edges{.contrast = 1e6};
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::axes), Laplacian<AxisEdges>{edges}, device);
 }
 
 template <Scalar T>
 Matrix<T> diffusion27(Size size, const Device& device) {
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::box), Laplacian<BoxEdges>{}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::box), Laplacian<BoxEdges>{}, device);
 }
 
 template <Scalar T>
 Matrix<T> helmholtz3d(Size size, const Device& device) {
-  return stencil_matrix<T>(Grid(size.n, 3, Reach::axes), Helmholtz{}, device);
+  return stencil_matrix<T>(Grid(size, 3, Reach::axes), Helmholtz{}, device);
 }
 
 SPARSA_INSTANTIATE(diffusion2d);

@@ -46,10 +46,10 @@ std::vector<double> element_stiffness() {
   return K;
 }
 
-Buffer<double> youngs_moduli(Offset elements, const Device& device) {
+Buffer<double> youngs_moduli(Offset first, Offset elements, const Device& device) {
   Buffer<double> moduli(device, elements);
   double* modulus = moduli.data();
-  for_each(device, elements, SPARSA_KERNEL((Offset i), { modulus[i] = coefficient(i); }));
+  for_each(device, elements, SPARSA_KERNEL((Offset i), { modulus[i] = coefficient(first + i); }));
   return moduli;
 }
 
@@ -57,6 +57,7 @@ Buffer<double> youngs_moduli(Offset elements, const Device& device) {
 struct Elasticity {
   const double* stiffness;
   const double* moduli;
+  Offset first_element;
 
   /// Sums over the elements that hold both nodes, in ascending order from whichever node is asked.
   /// So a(i,j) and a(j,i) have the same bits.
@@ -70,7 +71,7 @@ struct Elasticity {
           const Point corner = Point{1, 1, 1} - element;
           const Offset row = 3 * corner.number(2) + at.from;
           const Offset column = 3 * (corner + step).number(2) + at.to;
-          sum += moduli[(at.node + element).number(grid.n + 1)] *
+          sum += moduli[(at.node + element).number(grid.n + 1) - first_element] *
                  stiffness[row * element_unknowns + column];
         }
       }
@@ -83,11 +84,13 @@ struct Elasticity {
 
 template <Scalar T>
 Matrix<T> elasticity3d(Size size, const Device& device) {
-  const Offset side = size.n + 1;
+  const Grid grid(size, 3, Reach::box, 3);
+  const Offset first = grid.node_of(0).number(size.n + 1);
+  const Offset last =
+      (grid.node_of(std::max(grid.rows - 1, 0)) + Point{1, 1, 1}).number(size.n + 1);
   const Buffer<double> stiffness(device, element_stiffness());
-  const Buffer<double> moduli = youngs_moduli(side * side * side, device);
-  return stencil_matrix<T>(
-      Grid(size.n, 3, Reach::box, 3), Elasticity{stiffness.data(), moduli.data()}, device);
+  const Buffer<double> moduli = youngs_moduli(first, last - first + 1, device);
+  return stencil_matrix<T>(grid, Elasticity{stiffness.data(), moduli.data(), first}, device);
 }
 
 SPARSA_INSTANTIATE(elasticity3d);

@@ -1,13 +1,15 @@
 // The model problems, for sizes that have been checked.
 #pragma once
 
+#include "sparsa/communicator.hpp"
 #include "sparsa/matrix.hpp"
 
 namespace sparsa::detail {
 
 struct Size {
-  Index n = 0;      ///< Nodes along an axis; for R-MAT, the logarithm of the rows.
-  Index edges = 0;  ///< A row; R-MAT only.
+  Index n = 0;       ///< Nodes along an axis; for R-MAT, the logarithm of the rows.
+  Index edges = 0;   ///< A row; R-MAT only.
+  Standing share{};  ///< Which run of a grid's rows to build, with all the columns.
 };
 
 template <Scalar T>

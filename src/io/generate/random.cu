@@ -6,7 +6,7 @@
 namespace sparsa {
 
 template <Scalar T>
-Vector<T> random_vector(Shape shape, const Device& device) {
+Vector<T> random_vector(Shape shape, const Device& device, Offset first) {
   Vector<T> x(shape, device);
   {
     const Access<T> items = x.write(Side::device);
@@ -14,7 +14,7 @@ Vector<T> random_vector(Shape shape, const Device& device) {
     constexpr Offset width = is_complex<T> ? 2 : 1;
     detail::for_each(device, width * x.size(), SPARSA_KERNEL((Offset i), {
       const Offset key =
-          i / width + (i % width == 0 ? +detail::real_stream : +detail::imaginary_stream);
+          first + i / width + (i % width == 0 ? +detail::real_stream : +detail::imaginary_stream);
       parts[i] = static_cast<Real<T>>(2 * detail::uniform(key) - 1);
     }));
   }

@@ -104,22 +104,46 @@ double bytes_a_row(const Generator<T>& generator, Size size) {
   return sizeof(Offset) + generator.row_length * (sizeof(Index) + sizeof(T));
 }
 
-}  // namespace
-
 template <Scalar T>
-Matrix<T> generate(std::string_view spec, const Device& device) {
+Matrix<T> generate_share(std::string_view spec, Standing share, const Device& device) {
   const Generator<T>& generator = generator_of<T>(spec);
-  const Size size = size_in(spec, generator);
+  Size size = size_in(spec, generator);
+  size.share = share;
   if (generator.field == Field::complex && !is_complex<T>) {
     fail("{}: the matrix is complex, so it needs c64 or c128, not {}", spec, scalar_name<T>);
   }
   detail::require_memory(fmt::format("{}: the matrix", spec),
-      row_count(generator, size) * bytes_a_row(generator, size), device);
+      row_count(generator, size) * bytes_a_row(generator, size) / share.size, device);
   const detail::Logged logged("MatGenerate", device);
   return generator.build(size, device);
 }
 
-SPARSA_INSTANTIATE(generate);
+}  // namespace
+
+template <Scalar T>
+Matrix<T> generate(std::string_view spec, const Device& device) {
+  return generate_share<T>(spec, {}, device);
+}
+
+template <Scalar T>
+DistributedMatrix<T> generate(
+    const Communicator& ranks, std::string_view spec, const Device& device) {
+  const bool is_graph = generator_of<T>(spec).dimensions == 0;
+  std::optional<Matrix<T>> built;
+  ranks.together([&] {
+    if (!is_graph) built = generate_share<T>(spec, {ranks.rank(), ranks.size()}, Device::cpu());
+    if (is_graph && ranks.rank() == 0) built = generate<T>(spec, Device::cpu());
+  });
+  if (is_graph) return scatter(ranks, built ? &*built : nullptr, device);
+  const Matrix<T>& rows = built.value();
+  return from_csr<T>(ranks, {rows.rows(), rows.rows()}, rows.offsets(Side::host),
+      rows.columns(Side::host), rows.read_values(Side::host), device);
+}
+
+#define SPARSA_INSTANTIATE_GENERATE(T)                          \
+  template Matrix<T> generate(std::string_view, const Device&); \
+  template DistributedMatrix<T> generate(const Communicator&, std::string_view, const Device&)
+SPARSA_FOR_EACH_SCALAR(SPARSA_INSTANTIATE_GENERATE);
 
 bool is_spec(std::string_view text) {
   const std::string_view name = name_in(text);

@@ -4,11 +4,16 @@
 
 namespace sparsa::detail {
 
-Grid::Grid(Index side, int dimension_count, Reach reach, int unknowns_a_node)
-    : n(side),
-      layers(dimension_count == 3 ? side : 1),
+Grid::Grid(Size size, int dimension_count, Reach reach, int unknowns_a_node)
+    : n(size.n),
+      layers(dimension_count == 3 ? n : 1),
       dimensions(dimension_count),
       unknowns(unknowns_a_node) {
+  const auto start_of = [&](int rank) {
+    return static_cast<Index>(cols() / unknowns * rank / size.share.size);
+  };
+  first_node = start_of(size.share.rank);
+  rows = (start_of(size.share.rank + 1) - first_node) * unknowns;
   for (Index number = 0; number < 27; ++number) {
     const Point step{number % 3 - 1, number / 3 % 3 - 1, number / 9 - 1};
     const bool along_axis = std::abs(step.i) + std::abs(step.j) + std::abs(step.k) <= 1;
@@ -19,7 +24,7 @@ Grid::Grid(Index side, int dimension_count, Reach reach, int unknowns_a_node)
 }
 
 std::shared_ptr<const Pattern> stencil_pattern(const Grid& grid, const Device& device) {
-  const Offset rows = grid.rows();
+  const Offset rows = grid.rows;
   Buffer<Offset> offsets(device, rows + 1);
   Offset* offset = offsets.data();
   for_each(device, rows,
@@ -50,7 +55,8 @@ std::shared_ptr<const Pattern> stencil_pattern(const Grid& grid, const Device& d
             }
           }),
       grid.step_count);
-  return std::make_shared<Pattern>(Shape{rows, rows}, std::move(offsets), std::move(columns));
+  return std::make_shared<Pattern>(
+      Shape{rows, grid.cols()}, std::move(offsets), std::move(columns));
 }
 
 }  // namespace sparsa::detail

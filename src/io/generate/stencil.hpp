@@ -4,6 +4,7 @@
 #include <array>
 
 #include "backend/patterns.hpp"
+#include "io/generate/models.hpp"
 #include "matrix/state.hpp"
 
 namespace sparsa::detail {
@@ -32,12 +33,13 @@ enum class Reach : std::uint8_t { axes, box };
 
 /// A square or cube of n nodes a side, whose unknowns are numbered node by node.
 struct Grid {
-  Grid(Index side, int dimension_count, Reach reach, int unknowns_a_node = 1);
+  Grid(Size size, int dimension_count, Reach reach, int unknowns_a_node = 1);
 
-  [[nodiscard]] Offset rows() const { return Offset{n} * n * layers * unknowns; }
+  [[nodiscard]] Offset cols() const { return Offset{n} * n * layers * unknowns; }
 
+  /// The row is counted from the first of those to build.
   [[nodiscard]] SPARSA_SHARED Point node_of(Offset row) const {
-    const Index node = static_cast<Index>(row) / unknowns;
+    const Index node = first_node + static_cast<Index>(row) / unknowns;
     return {node % n, node / n % n, node / n / n};
   }
 
@@ -49,6 +51,8 @@ struct Grid {
   Index layers;
   int dimensions;
   int unknowns;
+  Index first_node = 0;
+  Index rows = 0;
 
   /// In the order of their columns, so the zero step is the middle one.
   std::array<Point, 27> steps{};
@@ -83,7 +87,7 @@ Matrix<T> stencil_matrix(const Grid grid, const Stencil stencil, const Device& d
   Buffer<T> values(device, pattern->nnz());
   const Offset* offsets = pattern->view().offsets;
   Number<T>* first = numbers(values);
-  for_each(device, grid.rows(),
+  for_each(device, grid.rows,
       SPARSA_KERNEL((Offset row),
           {
             const Point node = grid.node_of(row);
