@@ -29,6 +29,9 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS sparsa_python LIBRARY DESTINATION sparsa COMPONENT python)
+  if(SPARSA_NOTICES)
+    install(DIRECTORY ${SPARSA_NOTICES} DESTINATION sparsa COMPONENT python)
+  endif()
   if(NOT PROJECT_IS_TOP_LEVEL)
     # A wheel has no links, so each library has one name.
     foreach(library sparsa_core sparsa_io)
