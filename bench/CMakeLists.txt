@@ -17,6 +17,12 @@ target_link_libraries(sparsa_bench PRIVATE
 add_library(sparsa_time_factor MODULE time_factor.cpp)
 target_link_libraries(sparsa_time_factor PRIVATE sparsa::io fmt::fmt)
 
+if(TARGET peer::petsc)
+  add_executable(sparsa_bench_petsc petsc/compare.cpp)
+  set_target_properties(sparsa_bench_petsc PROPERTIES OUTPUT_NAME sparsa-bench-petsc)
+  target_link_libraries(sparsa_bench_petsc PRIVATE sparsa::io peer::petsc fmt::fmt)
+endif()
+
 if(SPARSA_WITH_CUDA)
   sparsa_sources(sparsa_bench peer/cuda)
   target_compile_definitions(sparsa_bench PRIVATE SPARSA_WITH_CUDA DISABLE_CUSPARSE_DEPRECATED)

@@ -37,14 +37,19 @@ struct Result {
   }
 };
 
-/// body(T{}) for the scalar type of these operands.
+/// body(T{}) for the scalar type of this name.
 template <class Body>
-Result with_scalar(const Request& request, const std::vector<Outline>& operands, const Body& body) {
-  const std::string scalar = scalar_for(request, operands);
+Result with_scalar(std::string_view scalar, const Body& body) {
   if (scalar == "f32") return body(float{});
   if (scalar == "f64") return body(double{});
   if (scalar == "c64") return body(std::complex<float>{});
   return body(std::complex<double>{});
+}
+
+/// The same for that of these operands.
+template <class Body>
+Result with_scalar(const Request& request, const std::vector<Outline>& operands, const Body& body) {
+  return with_scalar(scalar_for(request, operands), body);
 }
 
 /// In the layout that the options ask for.

@@ -6,6 +6,7 @@
 #include "command.hpp"
 #include "interrupt.hpp"
 #include "streams.hpp"
+#include "world.hpp"
 
 namespace sparsa::cli {
 namespace {
@@ -15,15 +16,32 @@ void print_json(const Json& json) {
   std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
+/// Ranks solve together, and leave any other command to the first.
+Result run_command(const Request& request) {
+  if (request.command == run_solve) return run_solve(request);
+  Result result;
+  Request alone = request;
+  alone.ranks = {};
+  request.ranks.together([&] {
+    if (request.ranks.rank() == 0) result = request.command(alone);
+  });
+  return result;
+}
+
 Exit run(const Request& request) {
   if (request.threads) set_threads(*request.threads);
   const bool stdout_is_taken = output_is_stdout(request);
-  if (stdout_is_taken && request.json) refuse("--json and -o cannot share standard output");
-  if (request.output) require_writable(*request.output);
-  if (request.plot) require_writable(*request.plot);
-  if (request.options.log_view) log::view_at_exit();
+  const bool is_first = request.ranks.rank() == 0;
+  request.ranks.together([&] {
+    if (!is_first) return;
+    if (stdout_is_taken && request.json) refuse("--json and -o cannot share standard output");
+    if (request.output) require_writable(*request.output);
+    if (request.plot) require_writable(*request.plot);
+    if (request.options.log_view) log::view_at_exit();
+  });
 
-  const Result result = request.command(request);
+  const Result result = run_command(request);
+  if (!is_first) return result.exit;
   if (request.json) {
     print_json(result.json);
   } else {
@@ -41,15 +59,22 @@ Exit exit_for(Error::Kind kind) {
 }
 
 Exit run_or_explain(const std::vector<std::string>& arguments) {
+  Communicator ranks;
   const auto failed = [&](Exit exit, std::string_view message) {
+    ranks.fail_with_all(message, static_cast<int>(exit));
+    if (ranks.rank() != 0) return exit;
     std::cerr << "sparsa: " << message << '\n';
     // Not from the request, whose parsing may be what failed.
     if (std::ranges::count(arguments, "--json") > 0) print_json({{"error", message}});
+    std::cout.flush();  // A launcher ends this process as soon as another has failed.
     return exit;
   };
   try {
-    const std::optional<Request> request = parse_request(arguments);
-    return request ? run(*request) : Exit::done;
+    ranks = join_world();
+    std::optional<Request> request = parse_request(arguments);
+    if (!request) return Exit::done;
+    request->ranks = ranks;
+    return run(*request);
   } catch (const Error& error) {
     return failed(exit_for(error.kind()), error.what());
   } catch (const std::bad_alloc&) {

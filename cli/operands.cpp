@@ -28,7 +28,7 @@ Source open_matrix(const Request& request) {
 Device device_for(const Request& request, Shape matrix) {
   constexpr Offset small = 50'000;
   const bool stays = request.device == "auto" && std::max(matrix.rows, matrix.cols) < small;
-  return stays ? Device::cpu() : Device::parse(request.device);
+  return stays ? Device::cpu() : request.ranks.device(request.device);
 }
 
 std::string scalar_for(const Request& request, const std::vector<Outline>& operands) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sparsa/communicator.hpp"
 #include "sparsa/io.hpp"
 #include "sparsa/options.hpp"
 
@@ -48,6 +49,7 @@ struct Request {
   std::optional<int> threads;
   std::optional<std::string> scalar;
   Options options;
+  Communicator ranks;
 };
 
 /// Nothing if the arguments ask for the help or the version, which it has then printed.

@@ -2,98 +2,44 @@
 #include "command.hpp"
 #include "interrupt.hpp"
 #include "progress.hpp"
+#include "solve_inputs.hpp"
 #include "solve_report.hpp"
 #include "streams.hpp"
+#include "world.hpp"
 
 namespace sparsa::cli {
 namespace {
 
-struct Sources {
-  Source A;
-  std::optional<Source> b;
-  std::optional<Source> x0;
-  std::optional<Source> modes;
-
-  [[nodiscard]] std::vector<Outline> outlines() const {
-    std::vector<Outline> all{A.outline()};
-    if (b) all.push_back(b->outline());
-    if (x0) all.push_back(x0->outline());
-    if (modes && modes->outline().field == Field::complex) all.push_back(modes->outline());
-    return all;
-  }
-};
-
-void require_guess_fits(const std::optional<Source>& x0, Shape x) {
-  if (!x0 || x0->outline().shape == x) return;
-  refuse("{}: the initial guess is {}, but must be {}, as the solution is", x0->name(),
-      dimensions(x0->outline().shape), dimensions(x));
-}
-
-void require_modes_fit(const Source& modes, bool are_coordinates, Offset unknowns) {
-  const Shape shape = modes.outline().shape;
-  if (are_coordinates && (shape.cols > 3 || shape.rows * shape.cols != unknowns)) {
-    refuse(
-        "{}: the coordinates are {}, but must have up to 3 columns and one item for each of "
-        "the {} unknowns",
-        modes.name(), dimensions(shape), unknowns);
-  }
-  if (!are_coordinates && shape.rows != unknowns) {
-    refuse("{}: the near-null space is {}, but must have {} rows", modes.name(), dimensions(shape),
-        unknowns);
-  }
-}
-
-/// Checks the sizes from the headers, before any entry is read.
-Sources open_sources(const Request& request) {
-  Sources sources{open_matrix(request), {}, {}, {}};
-  if (request.operand) sources.b = open_source(*request.operand, request);
-  if (request.guess) sources.x0 = open_source(*request.guess, request);
-  const Shape a = under(request.op, sources.A.outline().shape);
-  if (request.modes) {
-    sources.modes = open_source(*request.modes, request);
-    require_modes_fit(*sources.modes, request.modes_are_coordinates, a.cols);
-  }
-  const Method method = request.options.method;
-  if (a.rows != a.cols && method != Method::automatic && method != Method::lsqr) {
-    refuse("{}: the matrix is {}, but {} needs a square one; -ksp_type lsqr takes any",
-        request.matrix, dimensions(sources.A.outline().shape), name(method));
-  }
-  const Shape b = sources.b ? sources.b->outline().shape : Shape{a.rows, 1};
-  if (sources.b && b.rows != a.rows) {
-    refuse("{}: the right-hand side is {}, but must have {} rows, as {} has", sources.b->name(),
-        dimensions(b), a.rows, request.matrix);
-  }
-  // Without -b, A's file may yet bring any number of columns.
-  if (sources.b || (sources.x0 && sources.x0->outline().shape.rows != a.cols)) {
-    require_guess_fits(sources.x0, {a.cols, b.cols});
-  }
-  return sources;
-}
-
-/// Made in CSR, so that the solve plans its own layout and counts that as set-up.
+/// The same numbers on any number of ranks.
 template <Scalar T>
-Vector<T> manufactured_side(Matrix<T>& A, Op op) {
-  const Layout layout = A.layout();
-  A.set_layout(Layout::csr);
-  const Shape shape = under(op, A.shape());
-  Vector<T> b(shape.rows, A.device());
-  multiply<T>({A, op}, random_vector<T>({shape.cols, 1}, A.device()), b);
-  A.set_layout(layout);
+Vector<T> seeded(const Partition& rows, const Device& device) {
+  if (rows.is_in_order()) return random_vector<T>({rows.count(), 1}, device, rows.first());
+  const Vector<T> whole =
+      random_vector<T>({rows.ranks().rank() == 0 ? rows.total() : 0, 1}, Device::cpu());
+  return scatter(rows, &whole, device);
+}
+
+/// op(A) x. It is made in CSR, so that the solve plans its own layout and counts that as set-up.
+template <Scalar T, class AnyMatrix>
+Vector<T> manufactured_side(const AnyMatrix& A, Matrix<T>& block, Op op, const Vector<T>& x) {
+  block.set_layout(Layout::csr);
+  Vector<T> b(under(op, block.shape()).rows, A.device());
+  multiply<T>({A, op}, x, b);
+  block.set_layout(Layout::automatic);
   return b;
 }
 
-/// Fills `residuals` if they are to be plotted.
-template <Scalar T>
-Report solve(const Request& request, const Matrix<T>& A, const Vector<T>& b, Vector<T>& x,
-    std::optional<Source>& modes, std::vector<double>& residuals) {
+/// The inputs are a rank's own rows, and have b. Leaves the solution in their `x0`, and fills
+/// `residuals` if they are to be plotted.
+template <Scalar T, class AnyMatrix>
+Report solve(
+    const Request& request, const AnyMatrix& A, Inputs<T>& inputs, std::vector<double>& residuals) {
   Options options = request.options;
   if (request.guess) options.initial_guess_nonzero = true;
-  std::optional<Vector<T>> near_null;
-  if (modes) near_null = load_vector<T>(std::move(*modes), A.device());
-  if (near_null && request.modes_are_coordinates) {
-    if (options.block_size == 1) options.block_size = near_null->cols();
-    near_null = rigid_body_modes(*near_null);
-  }
+  options.block_size = inputs.block_size;
+  const Vector<T>& b = inputs.b.value();
+  if (!inputs.x0)
+    inputs.x0 = request.op == Op::plain ? A.right_vector(b.cols()) : A.left_vector(b.cols());
   ProgressLine line;
   const bool prints_steps = options.monitor || options.monitor_true_residual;
   options.on_progress = [&](const Step& step) {
@@ -114,16 +60,14 @@ Report solve(const Request& request, const Matrix<T>& A, const Vector<T>& b, Vec
   if (request.json || output_is_stdout(request)) diversion.emplace();
   const Interruptible interruptible;
   Solver<T> solver({A, request.op}, options);
-  if (near_null) solver.set_near_null_space(*near_null);
-  return solver.solve(b, x);
+  if (inputs.near_null) solver.set_near_null_space(*inputs.near_null);
+  return solver.solve(b, *inputs.x0);
 }
 
 /// An x that is no solution is never written, and one that was not tested is called so.
 template <Scalar T>
-void write_solution(
-    Result& result, const Request& request, const Report& report, const Vector<T>& x) {
-  if (!request.output) return;
-  const std::string& file = *request.output;
+void write_solution(Result& result, const Request& request, const std::string& file,
+    const Report& report, const Vector<T>& x) {
   if (!report.converged()) {
     result.json["output"] = nullptr;
     result.add_line(
@@ -140,35 +84,96 @@ void write_solution(
   }
 }
 
+/// All that follows the solve. x is whole, and is needed only for -o.
+template <Scalar T>
+void conclude(Result& result, const Request& request, bool has_own_side, const Report& report,
+    const std::optional<Vector<T>>& x, const std::vector<double>& residuals) {
+  add_report(result, request,
+      request.operand.value_or(
+          has_own_side ? "the file's own"
+                       : fmt::format("{} times a seeded random vector", symbol(request.op))),
+      report);
+  if (request.output) write_solution(result, request, *request.output, report, x.value());
+  if (request.plot) {
+    const std::string method = in_words({report.method, report.preconditioner});
+    result.add_plot(*request.plot, plot_history(residuals, request.matrix + ": " + method));
+  }
+}
+
+template <Scalar T>
+Result solve_alone(const Request& request, Inputs<T> inputs) {
+  Matrix<T>& A = inputs.A.value();
+  const bool has_side = inputs.b.has_value();
+  if (!has_side) {
+    inputs.b = manufactured_side(
+        A, A, request.op, random_vector<T>({under(request.op, A.shape()).cols, 1}, A.device()));
+  }
+  std::vector<double> residuals;
+  const Report report = solve(request, A, inputs, residuals);
+  Result result = report_on(A, request);
+  conclude(result, request, has_side, report, inputs.x0, residuals);
+  return result;
+}
+
+/// Rank 0 has the inputs, whole, and does all writing.
+template <Scalar T>
+Result solve_across(const Request& request, Inputs<T> inputs, const Device& device) {
+  const Communicator& ranks = request.ranks;
+  const auto [has_matrix, has_side, block_size] = from_first<std::array<int, 3>>(
+      ranks, {inputs.A.has_value(), inputs.b.has_value(), inputs.block_size});
+  inputs.block_size = block_size;
+  DistributedMatrix<T> A = has_matrix != 0
+                               ? scatter(ranks, inputs.A ? &*inputs.A : nullptr, device, block_size)
+                               : generate<T>(ranks, request.matrix, device);
+  inputs.A.reset();
+  const Partition& rows = request.op == Op::plain ? A.rows() : A.cols();
+  const Partition& cols = request.op == Op::plain ? A.cols() : A.rows();
+  const auto share_out = [&](std::optional<Vector<T>>& vector, const Partition& partition) {
+    vector = scatter(partition, vector ? &*vector : nullptr, device);
+  };
+  if (has_side != 0) {
+    share_out(inputs.b, rows);
+  } else {
+    inputs.b = manufactured_side(A, A.diagonal_block(), request.op, seeded<T>(cols, device));
+  }
+  if (request.guess) share_out(inputs.x0, cols);
+  if (request.modes) share_out(inputs.near_null, cols);
+
+  std::vector<double> residuals;
+  const Report report = solve(request, A, inputs, residuals);
+  const auto x = request.output ? gather(cols, inputs.x0.value()) : std::nullopt;
+  Result result = report_on(request, A.shape(), A.nnz(), scalar_name<T>, device);
+  result.json["ranks"] = ranks.size();
+  result.add_line("ranks", fmt::format("{}; the first has {} rows and {} ghosts", ranks.size(),
+                               A.rows().count(), A.ghosts().size()));
+  result.exit = report.converged() ? Exit::done : Exit::not_converged;
+  ranks.together([&] {
+    if (ranks.rank() == 0) conclude(result, request, has_side != 0, report, x, residuals);
+  });
+  return result;
+}
+
 }  // namespace
 
 Result run_solve(const Request& request) {
-  Sources from = open_sources(request);
-  const Device device = device_for(request, from.A.outline().shape);
-  return with_scalar(request, from.outlines(), [&]<Scalar T>(T) {
-    auto [A, given] = from.b ? System<T>{load_matrix<T>(std::move(from.A), device), {}}
-                             : load_system<T>(std::move(from.A), device);
-    if (from.b) given = load_vector<T>(std::move(*from.b), device);
-    A.set_layout(request.options.layout.value_or(Layout::automatic));
-    const std::string side = request.operand.value_or(
-        given ? "the file's own"
-              : fmt::format("{} times a seeded random vector", symbol(request.op)));
-    const Vector<T> b = given ? std::move(*given) : manufactured_side(A, request.op);
-    const Shape unknowns{under(request.op, A.shape()).cols, b.cols()};
-    require_guess_fits(from.x0, unknowns);
-    Vector<T> x =
-        from.x0 ? load_vector<T>(std::move(*from.x0), device) : Vector<T>(unknowns, device);
-    std::vector<double> residuals;
-    const Report report = solve(request, A, b, x, from.modes, residuals);
-
-    Result result = report_on(A, request);
-    add_report(result, request, side, report);
-    write_solution(result, request, report, x);
-    if (request.plot) {
-      const std::string method = in_words({report.method, report.preconditioner});
-      result.add_plot(*request.plot, plot_history(residuals, request.matrix + ": " + method));
-    }
-    return result;
+  const Communicator& ranks = request.ranks;
+  std::optional<Sources> from;
+  ranks.together([&] {
+    if (ranks.rank() == 0) from = open_sources(request);
+  });
+  const Shape shape = from_first(ranks, from ? from->A.outline().shape : Shape{});
+  const Device device = device_for(request, shape);
+  std::array<char, 8> scalar{};
+  if (from) scalar_for(request, from->outlines()).copy(scalar.data(), scalar.size() - 1);
+  return with_scalar(from_first(ranks, scalar).data(), [&]<Scalar T>(T) {
+    Inputs<T> inputs;
+    ranks.together([&] {
+      if (from)
+        inputs =
+            load_inputs<T>(std::move(*from), request, ranks.is_alone() ? device : Device::cpu());
+    });
+    return ranks.is_alone() ? solve_alone(request, std::move(inputs))
+                            : solve_across(request, std::move(inputs), device);
   });
 }
 

@@ -1,0 +1,56 @@
+# The plugin is built for one PETSc, with that PETSc's MPI. This folder is also a project by itself,
+# for an installed Sparsa.
+cmake_minimum_required(VERSION 3.25)
+if(NOT TARGET sparsa::core)
+  project(sparsa_petsc LANGUAGES CXX)
+  find_package(sparsa REQUIRED)
+  include(GNUInstallDirs)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+endif()
+
+if(DEFINED ENV{PETSC_DIR})
+  set(found $ENV{PETSC_DIR}/$ENV{PETSC_ARCH})
+else()
+  file(GLOB real /usr/lib/petscdir/petsc-real)
+  file(GLOB complex /usr/lib/petscdir/petsc-complex)
+  set(found ${real} ${complex})
+endif()
+if(DEFINED SPARSA_PETSC)
+  set(found ${SPARSA_PETSC})
+endif()
+
+# The first is lib/libsparsa_petsc.so, and each other is in a folder named after its PETSc.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(names)
+foreach(prefix IN LISTS found)
+  cmake_path(GET prefix FILENAME name)
+  set(folder ${name})
+  if(NOT names)
+    set(folder .)
+    set(name petsc)
+  endif()
+  list(APPEND names ${name})
+
+  # A PETSc that was built in place keeps most headers above its PETSC_ARCH.
+  unset(headers)
+  unset(library)
+  find_path(headers petscksp.h PATHS ${prefix}/include ${prefix}/../include NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  find_library(library NAMES petsc petsc_real petsc_complex PATHS ${prefix}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  add_library(peer::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(peer::${name} INTERFACE ${prefix}/include ${headers})
+  target_link_libraries(peer::${name} INTERFACE ${library} MPI::MPI_CXX)
+  set_target_properties(peer::${name} PROPERTIES PREFIX_OF_PETSC ${prefix})
+
+  add_library(sparsa_${name} MODULE ${sources})
+  target_link_libraries(sparsa_${name} PRIVATE sparsa::core peer::${name})
+  # PETSc unloads its plugins, which OpenMP's threads would not survive.
+  target_link_options(sparsa_${name} PRIVATE LINKER:-z,nodelete)
+  target_precompile_headers(sparsa_${name} PRIVATE boundary.hpp)
+  set_target_properties(sparsa_${name} PROPERTIES OUTPUT_NAME sparsa_petsc CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder} INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+  install(TARGETS sparsa_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
+endforeach()
+set_property(GLOBAL PROPERTY SPARSA_PETSC_NAMES ${names})

@@ -1,0 +1,29 @@
+// The process's device and ranks, and Sparsa's options among PETSc's.
+#pragma once
+
+#include "boundary.hpp"
+
+namespace sparsa::petsc {
+
+using Words = std::vector<std::string>;
+
+/// Reads `-sparsa_device` and shares out the cores. Every rank calls it once, first.
+void start_up();
+
+[[nodiscard]] const Device& device();
+
+/// Every rank of the object calls it.
+[[nodiscard]] Communicator ranks_of(PetscObject of);
+
+/// The options under the object's prefix and then `scope`, that go on with one of `families`. They
+/// are returned without those two prefixes, and marked as used.
+[[nodiscard]] Words options_of(
+    PetscObject of, std::span<const std::string_view> families, std::string_view scope = "");
+
+/// All those under `-sparsa_`.
+[[nodiscard]] Words own_options_of(PetscObject of);
+
+/// The storage formats of a matrix.
+[[nodiscard]] Options formats_of(Mat A);
+
+}  // namespace sparsa::petsc
