@@ -74,7 +74,10 @@ class Communicator {
 
   /// Runs work that does not communicate. If it throws on any rank, all throw the first one's
   /// Error.
-  void together(const std::function<void()>& work) const;
+  template <class Work>
+  void together(const Work& work) const {
+    is_alone() ? work() : run_together(std::cref(work));
+  }
 
   /// For a rank that has failed while others may be waiting for it. It returns if all have failed.
   /// Otherwise it prints the message and ends every process.
@@ -83,6 +86,8 @@ class Communicator {
   [[nodiscard]] Transport& transport() const { return *transport_; }
 
  private:
+  void run_together(const std::function<void()>& work) const;
+
   std::shared_ptr<Transport> transport_;
   Standing standing_;
 };

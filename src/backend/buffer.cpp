@@ -1,6 +1,7 @@
 #include "backend/buffer.hpp"
 
 #include "backend/fail.hpp"
+#include "backend/faults.hpp"
 
 namespace sparsa::detail {
 
@@ -10,7 +11,7 @@ Allocation::Allocation(const Device& device, Offset count, std::size_t item_size
   // In floating point, as the product can pass 2^64.
   const double wanted = static_cast<double>(count) * static_cast<double>(item_size);
   const auto capacity = static_cast<double>(device.context().memory_capacity());
-  if (wanted > capacity) {
+  if (wanted > capacity || is_made_to_fail()) {
     throw Error(Error::Kind::memory, fmt::format("cannot allocate {} on {}, which has {} in all",
                                          byte_size(wanted), device.name(), byte_size(capacity)));
   }

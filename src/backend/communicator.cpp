@@ -48,8 +48,7 @@ void Communicator::share_cores() const {
   set_threads(std::clamp(share, 1, omp_get_num_procs()));
 }
 
-void Communicator::together(const std::function<void()>& work) const {
-  if (is_alone()) return work();
+void Communicator::run_together(const std::function<void()>& work) const {
   Failure own;
   std::string message;
   bool has_failed = true;

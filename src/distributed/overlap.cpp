@@ -15,7 +15,7 @@ struct Entry {
   Offset column;
 };
 
-/// Lists the entries of a rank's own rows.
+/// Lists the entries of a rank's own rows, by ascending column.
 class Lister {
  public:
   Lister(const OwnRows& own, Offset first_entry) : own_(own), first_entry_(first_entry) {}
@@ -23,10 +23,18 @@ class Lister {
   template <class Use>
   void for_each_entry(Offset row, const Use& use) const {
     const Offset first = own_.partition.first();
+    Offset outer = outer_offsets_[row - first];
+    const auto use_outer_below = [&](Offset limit) {
+      for (; outer < outer_offsets_[row - first + 1]; ++outer) {
+        const Offset column = own_.ghosts[outer_columns_[outer]];
+        if (column >= limit) return;
+        use(Entry{first_entry_ + own_.inner.nnz() + outer, row, column});
+      }
+    };
+    use_outer_below(first);
     for (Offset e = inner_offsets_[row - first]; e < inner_offsets_[row - first + 1]; ++e)
       use(Entry{first_entry_ + e, row, first + inner_columns_[e]});
-    for (Offset e = outer_offsets_[row - first]; e < outer_offsets_[row - first + 1]; ++e)
-      use(Entry{first_entry_ + own_.inner.nnz() + e, row, own_.ghosts[outer_columns_[e]]});
+    use_outer_below(own_.partition.total());
   }
 
  private:
@@ -71,11 +79,57 @@ std::vector<Offset> new_rows(std::vector<Offset> reached, const Partition& rows,
   return found;
 }
 
+/// Fills in the pattern from the own rows and the borrowed rows' entries.
+void lay_out(
+    Overlap& overlap, const Partition& rows, const Lister& lister, std::vector<Entry> entries) {
+  const std::vector<Offset>& borrowed = overlap.borrowed_rows;
+  const Offset first = rows.first();
+  const Offset count = rows.count();
+  const auto place_of = [&](Offset row) {
+    if (first <= row && row < first + count) return static_cast<Index>(overlap.below + row - first);
+    const auto found = std::ranges::lower_bound(borrowed, row);
+    if (found == borrowed.end() || *found != row) return -1;
+    return static_cast<Index>(found - borrowed.begin() + (row < first ? 0 : count));
+  };
+  std::erase_if(entries, [&](const Entry& entry) { return place_of(entry.column) < 0; });
+  std::ranges::sort(entries, {}, &Entry::number);
+  for (Entry& entry : entries) {
+    const Offset source = overlap.entries.count() + std::ssize(overlap.borrowed_entries);
+    overlap.borrowed_entries.push_back(std::exchange(entry.number, source));
+  }
+  std::ranges::sort(
+      entries, {}, [](const Entry& entry) { return std::pair(entry.row, entry.column); });
+
+  overlap.columns.reserve(overlap.entries.count() + entries.size());
+  overlap.sources.reserve(overlap.entries.count() + entries.size());
+  const auto add = [&](Offset column, Offset source) {
+    const Index place = place_of(column);
+    if (place < 0) return;
+    overlap.columns.push_back(place);
+    overlap.sources.push_back(source);
+  };
+  auto next = entries.begin();
+  const auto add_borrowed = [&](std::span<const Offset> some) {
+    for (const Offset row : some) {
+      for (; next != entries.end() && next->row == row; ++next) add(next->column, next->number);
+      overlap.offsets.push_back(std::ssize(overlap.columns));
+    }
+  };
+  add_borrowed(std::span(borrowed).first(overlap.below));
+  const Offset first_entry = overlap.entries.first();
+  for (Offset row = first; row < first + count; ++row) {
+    lister.for_each_entry(
+        row, [&](const Entry& entry) { add(entry.column, entry.number - first_entry); });
+    overlap.offsets.push_back(std::ssize(overlap.columns));
+  }
+  add_borrowed(std::span(borrowed).subspan(overlap.below));
+}
+
 }  // namespace
 
 Overlap find_overlap(const OwnRows& own, int distance, int block) {
   const Partition& rows = own.partition;
-  Overlap overlap{{}, 0, Partition(rows.ranks(), own.inner.nnz() + own.outer.nnz()), {}, {}, {}};
+  Overlap overlap{{}, 0, Partition(rows.ranks(), own.inner.nnz() + own.outer.nnz())};
   const Lister lister(own, overlap.entries.first());
   std::vector<Offset>& borrowed = overlap.borrowed_rows;
 
@@ -96,29 +150,7 @@ Overlap find_overlap(const OwnRows& own, int distance, int block) {
   overlap.below = std::ranges::lower_bound(borrowed, rows.first()) - borrowed.begin();
   const Offset size = std::ssize(borrowed) + rows.count();
   checked({size, size});
-
-  const auto place_of = [&](Offset row) {
-    if (rows.owns(row)) return static_cast<Index>(overlap.below + row - rows.first());
-    const auto found = std::ranges::lower_bound(borrowed, row);
-    if (found == borrowed.end() || *found != row) return -1;
-    return static_cast<Index>(found - borrowed.begin() + (row < rows.first() ? 0 : rows.count()));
-  };
-  overlap.rows.resize(overlap.entries.count());
-  overlap.columns.resize(overlap.entries.count());
-  for (Offset row = rows.first(); rows.owns(row); ++row) {
-    lister.for_each_entry(row, [&](const Entry& entry) {
-      overlap.rows[entry.number - overlap.entries.first()] = place_of(row);
-      overlap.columns[entry.number - overlap.entries.first()] = place_of(entry.column);
-    });
-  }
-  std::ranges::sort(entries, {}, &Entry::number);
-  for (const Entry& entry : entries) {
-    const Index column = place_of(entry.column);
-    if (column < 0) continue;
-    overlap.borrowed_entries.push_back(entry.number);
-    overlap.rows.push_back(place_of(entry.row));
-    overlap.columns.push_back(column);
-  }
+  lay_out(overlap, rows, lister, std::move(entries));
   return overlap;
 }
 

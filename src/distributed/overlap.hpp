@@ -26,11 +26,12 @@ struct Overlap {
 
   /// Of the whole: those of each rank's diagonal block, and then of its off-diagonal one.
   Partition entries;
-  std::vector<Offset> borrowed_entries;
+  std::vector<Offset> borrowed_entries{};
 
-  /// The position of each own entry and then of each borrowed one, or -1 if it lies outside.
-  std::vector<Index> rows;
-  std::vector<Index> columns;
+  /// The pattern, and where each entry is among the own ones and then the borrowed ones.
+  std::vector<Offset> offsets{0};
+  std::vector<Index> columns{};
+  std::vector<Offset> sources{};
 };
 
 /// Takes the rows within `distance` steps in the matrix's graph, and with them the rest of each

@@ -8,8 +8,11 @@ namespace {
 template <Scalar T>
 Matrix<T> pattern_for(const Distributed<T>& A, const Overlap& overlap) {
   const Offset size = A.rows.count() + std::ssize(overlap.borrowed_rows);
-  return from_triplets<T>(
-      {size, size}, overlap.rows, overlap.columns, {}, A.device(), Base::zero, Negative::ignore);
+  const Device& device = A.device();
+  return make_matrix(
+      std::make_shared<Pattern>(Shape{size, size}, Buffer<Offset>(device, overlap.offsets),
+          Buffer<Index>(device, overlap.columns)),
+      Buffer<T>(device, std::ssize(overlap.columns)));
 }
 
 /// Where the borrowed rows of a block are in a subdomain.
@@ -40,7 +43,7 @@ template <Scalar T>
 Subdomain<T>::Subdomain(const Distributed<T>& A, const Overlap& overlap)
     : whole_(A),
       below_(overlap.below),
-      entry_count_(std::ssize(overlap.rows)),
+      sources_(A.device(), overlap.sources),
       rows_(A.rows, overlap.borrowed_rows, A.device()),
       entries_(overlap.entries, overlap.borrowed_entries, A.device()),
       matrix_(pattern_for(A, overlap)) {}
@@ -48,15 +51,22 @@ Subdomain<T>::Subdomain(const Distributed<T>& A, const Overlap& overlap)
 template <Scalar T>
 void Subdomain<T>::refresh() {
   Context& context = whole_.device().context();
-  Buffer<T> values(whole_.device(), entry_count_);
+  const Offset own_count = whole_.diagonal.nnz() + whole_.off_diagonal.nnz();
+  const Buffer<T> values(whole_.device(), own_count);
   std::span<T> rest = values.span();
   for (const Matrix<T>* block : {&whole_.diagonal, &whole_.off_diagonal}) {
     context.copy(rest.data(), block->read_values(Side::device).data(), block->nnz() * sizeof(T));
     rest = rest.subspan(block->nnz());
   }
-  entries_.fetch(numbers(values), 1, [] {});
-  context.copy(rest.data(), entries_.ghosts(1), rest.size_bytes());
-  matrix_.set_values(values.span());
+  const Number<T>* own = numbers(values);
+  entries_.fetch(own, 1, [] {});
+  const Number<T>* borrowed = entries_.ghosts(1);
+  const Offset* source = sources_.data();
+  const auto written = matrix_.write_values(Side::device);
+  Number<T>* entry = numbers(written);
+  for_each(whole_.device(), sources_.size(), SPARSA_KERNEL((Offset e), {
+    entry[e] = source[e] < own_count ? own[source[e]] : borrowed[source[e] - own_count];
+  }));
 }
 
 template <Scalar T>

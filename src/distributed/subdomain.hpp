@@ -12,7 +12,7 @@ enum class Borrowed : std::uint8_t { travel, stay };
 template <Scalar T>
 class Subdomain {
  public:
-  /// See `find_overlap`. A is square and outlives this. The values are zero until `refresh`.
+  /// See `find_overlap`. A is square and outlives this. It has no values until `refresh`.
   Subdomain(const Distributed<T>& A, int distance, int block);
 
   [[nodiscard]] const Matrix<T>& matrix() const { return matrix_; }
@@ -28,7 +28,7 @@ class Subdomain {
 
   const Distributed<T>& whole_;
   Offset below_;
-  Offset entry_count_;
+  Buffer<Offset> sources_;  ///< See `Overlap`.
   mutable Halo<T> rows_;
   Halo<T> entries_;
   Matrix<T> matrix_;

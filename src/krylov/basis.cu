@@ -8,10 +8,20 @@ namespace {
 
 /// Past the batch's count this repeats its last vector, which keeps branches out of the passes.
 template <Scalar T>
-SPARSA_SHARED Number<T> item(
-    const VectorList<const Number<T>>& V, const Batch<T>& batch, int k, Offset row) {
-  const Offset number = batch.number * Batch<T>::width + std::min(k, batch.count - 1);
-  return V.first[number * V.spacing + batch.column * V.column_spacing + row];
+SPARSA_SHARED Several<Number<T>, Batch<T>::width> items(
+    const VectorList<const Number<T>>& V, const Batch<T>& batch, Offset row) {
+  const auto vector = [&](int k) {
+    const Offset number = batch.number * Batch<T>::width + std::min(k, batch.count - 1);
+    return V.first + number * V.spacing + batch.column * V.column_spacing;
+  };
+  Several<Number<T>, Batch<T>::width> all;
+  if (!std::same_as<T, Single<T>> && batch.keeping.is_rounded) {
+    for (int k = 0; k < Batch<T>::width; ++k)
+      all.of[k] = narrow<T>(widen(reinterpret_cast<const Number<Single<T>>*>(vector(k))[row]));
+  } else {
+    for (int k = 0; k < Batch<T>::width; ++k) all.of[k] = vector(k)[row];
+  }
+  return all;
 }
 
 template <Scalar T>
@@ -38,9 +48,10 @@ void Basis<T>::measure(Vectors V, const Number<T>* w, const Real<T>* weights) co
   const Offset rows = rows_;
   const auto dots = SPARSA_KERNEL((Cell i, const Batch<T>& batch), {
     const Wide<T> own = widen(w[batch.column * rows + i.row]);
-    const Wide<T> weighted = metric(batch.metric_scale, weights, i.row) * own;
+    const Wide<T> weighted = metric(batch.keeping.metric_scale, weights, i.row) * own;
+    const auto v = items(V, batch, i.row);
     Dots terms;
-    for (int k = 0; k < width; ++k) terms.of[k] = conj(widen(item(V, batch, k, i.row))) * weighted;
+    for (int k = 0; k < width; ++k) terms.of[k] = conj(widen(v[k])) * weighted;
     terms.of[width] = real(conj(own) * weighted);
     return terms;
   });
@@ -54,11 +65,11 @@ void Basis<T>::measure(Vectors V, const Number<T>* w, const Real<T>* weights) co
 template <Scalar T>
 void Basis<T>::subtract(Vectors V, Number<T>* w, const Real<T>* weights) const {
   const auto remainder = SPARSA_KERNEL((Cell i, const Batch<T>& batch), {
+    const auto v = items(V, batch, i.row);
     Number<T> rest = w[i.index];
-    for (int k = 0; k < Batch<T>::width; ++k)
-      rest -= narrow<T>(batch.coefficients[k]) * item(V, batch, k, i.row);
+    for (int k = 0; k < Batch<T>::width; ++k) rest -= narrow<T>(batch.coefficients[k]) * v[k];
     w[i.index] = rest;
-    return metric(batch.metric_scale, weights, i.row) * squared(rest);
+    return metric(batch.keeping.metric_scale, weights, i.row) * squared(rest);
   });
   const auto keep =
       SPARSA_KERNEL((Batch<T> & batch, double squares), { batch.squares_after = squares; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/buffer.hpp"
+#include "backend/single.hpp"
 #include "krylov/workspace.hpp"
 
 namespace sparsa::detail {
@@ -14,6 +15,12 @@ struct VectorList {
   Offset column_spacing;
 };
 
+/// How a basis is kept. A rounded vector is in single precision, in the first half of its place.
+struct Keeping {
+  double metric_scale = 0;  ///< See `Round::metric_scale`.
+  bool is_rounded = false;
+};
+
 /// The vectors that one pass over w takes, for one column.
 template <Scalar T>
 struct Batch {
@@ -23,7 +30,7 @@ struct Batch {
   int count;
   int number;
   Index column;
-  double metric_scale;  ///< See `Round::metric_scale`.
+  Keeping keeping;
   Wide<T> coefficients[width];
   double squares_before;  ///< Of w.
   double squares_after;
@@ -42,11 +49,11 @@ struct BasisView {
   }
 
   /// Makes the passes take the column's first `count` vectors, with coefficients of zero.
-  SPARSA_SHARED void use(Offset column, int count, double metric_scale = 0) const {
+  SPARSA_SHARED void use(Offset column, int count, Keeping keeping = {}) const {
     for (int number = 0; number < per_column; ++number) {
       const int left = count - number * width;
       batch_of(column, number * width) = {left > 0 ? Phase::running : Phase::idle,
-          left < width ? left : width, number, static_cast<Index>(column), metric_scale, {}, 0, 0};
+          left < width ? left : width, number, static_cast<Index>(column), keeping, {}, 0, 0};
     }
   }
 

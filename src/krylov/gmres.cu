@@ -1,6 +1,8 @@
 // GMRES (Saad and Schultz, 1986) and its flexible form (Saad, 1993), preconditioned on the right.
 //
 // A round is one cycle. The basis is indexed on the device, and operators see only u = M v and w.
+// Most of a step's time goes to reading the basis, so a cycle stores it in single precision
+// (Aliaga et al., 2023) if the cycle before would not have noticed.
 #include "krylov/basis.hpp"
 #include "krylov/hessenberg.hpp"
 #include "krylov/space.hpp"
@@ -14,9 +16,16 @@ struct GmresScalars {
   double norm;      ///< Of w.
   double before;    ///< Of w before it was orthogonalised.
   double residual;  ///< With a sign.
+  double largest;   ///< Of the norms of w in this cycle.
+  bool is_rounded;
+  bool next_is_rounded;  ///< It outlasts the round, as the driver's scalars end before it.
 };
 
 using Gmres = Column<GmresScalars>;
+
+SPARSA_SHARED Keeping keeping_of(const Gmres& c) {
+  return {c.verdict.round.metric_scale(), c.is_rounded};
+}
 
 /// The memory of a cycle, as kernels see it.
 template <Scalar T>
@@ -51,7 +60,7 @@ SPARSA_SHARED void take_first_pass(const Cycle<T>& cycle, Offset column, Gmres& 
   const Refinement when = cycle.options.refinement;
   c.refines = when == Refinement::always ||
               (when == Refinement::if_needed && std::fabs(missing) > 1e-3 * last.squares_after);
-  cycle.passes.use(column, c.refines ? c.size + 1 : 0, c.verdict.round.metric_scale());
+  cycle.passes.use(column, c.refines ? c.size + 1 : 0, keeping_of(c));
 }
 
 template <Scalar T>
@@ -65,6 +74,7 @@ SPARSA_SHARED void extend_factors(const Cycle<T>& cycle, Offset column, Gmres& c
   if (!is_finite(pivot)) return c.abandon(Reason::diverged_nanorinf);
   if (pivot <= std::numeric_limits<Real<T>>::epsilon() * c.before)
     return c.abandon(Reason::diverged_breakdown);
+  c.largest = std::fmax(c.largest, c.norm);
   c.residual = H.reduce(c.size++, c.residual);
   if (!c.close_step(std::fabs(c.residual)) || c.size < cycle.options.restart) return;
   c.verdict.round.restart();
@@ -77,8 +87,15 @@ void append(const Space<T, Gmres>& space, Cycle<T> cycle, Block<Number<T>> w) {
   const auto M = space.M;
   const auto u = space.vector(0);
   space.sweep(SPARSA_KERNEL((Cell i, const Gmres& c), {
-    const Number<T> v = static_cast<Real<T>>(1 / c.norm) * w[i];
-    cycle.V[c.size * cycle.spacing + i.index] = v;
+    Number<T> v = static_cast<Real<T>>(1 / c.norm) * w[i];
+    Number<T>* column = cycle.V + c.size * cycle.spacing + (i.index - i.row);
+    if (c.is_rounded) {
+      const Number<Single<T>> rounded = narrow<Single<T>>(widen(v));
+      reinterpret_cast<Number<Single<T>>*>(column)[i.row] = rounded;
+      v = narrow<T>(widen(rounded));
+    } else {
+      column[i.row] = v;
+    }
     u[i] = M[i] * v;
   }));
 }
@@ -91,6 +108,8 @@ void start(const Space<T, Gmres>& space, Cycle<T> cycle) {
       { return metric(c.verdict.round.metric_scale(), weights, i.row) * squared(r[i]); });
   space.reduce(terms, SPARSA_KERNEL((Gmres & c, double squares), {
     c.size = 0;
+    c.largest = 0;
+    c.is_rounded = c.next_is_rounded && c.verdict.round.metric_scale() == 0;
     c.residual = c.norm = std::sqrt(squares);
     c.verdict.round.measure_by(c.norm);
   }));
@@ -110,8 +129,7 @@ void step(const Space<T, Gmres>& space, Cycle<T> cycle) {
 
   for_each(space.device, space.count(), SPARSA_KERNEL((Offset column), {
     const Gmres& c = columns[column];
-    cycle.passes.use(
-        column, c.phase == Phase::idle ? 0 : c.size + 1, c.verdict.round.metric_scale());
+    cycle.passes.use(column, c.phase == Phase::idle ? 0 : c.size + 1, keeping_of(c));
   }));
   cycle.basis->orthogonalise(V, w.items, space.gauge.weights);
   space.update(SPARSA_KERNEL((Gmres & c), { take_first_pass(cycle, &c - columns, c); }));
@@ -121,16 +139,30 @@ void step(const Space<T, Gmres>& space, Cycle<T> cycle) {
   append(space, cycle, w);
 }
 
+/// A rounded v(k + 1) leaves an error of epsilon h(k + 1, k) y(k) in the residual. That must be
+/// far below the residual, and below what the cycle has gained.
+template <Scalar T>
+SPARSA_SHARED bool bears_rounding(const Cycle<T>& cycle, Offset column, const Gmres& c) {
+  double squares = 0;
+  for (int k = 0; k < c.size; ++k)
+    squares += squared(c.largest * cycle.passes.coefficient(column, k));
+  const double fraction = c.verdict.round.fraction();
+  const double gain = std::fmin(1 / fraction - 1, 1);
+  return std::numeric_limits<float>::epsilon() * std::sqrt(squares) <=
+         1e-3 * gain * std::fabs(c.residual);
+}
+
 /// x = M V y, or Z y.
 template <Scalar T>
 void form_x(const Space<T, Gmres>& space, Cycle<T> cycle) {
-  const Gmres* columns = space.states();
+  Gmres* columns = space.states();
   for_each(space.device, space.count(), SPARSA_KERNEL((Offset column), {
-    const Gmres& c = columns[column];
+    Gmres& c = columns[column];
     const int count = c.verdict.stage() == Verdict::Stage::iterating ? c.size : 0;
-    cycle.passes.use(column, count);
+    cycle.passes.use(column, count, {0, c.is_rounded && cycle.Z == nullptr});
     cycle.factors_of(column).solve(
         count, [&](int k) -> Wide<T>& { return cycle.passes.coefficient(column, k); });
+    c.next_is_rounded = count == cycle.options.restart && bears_rounding(cycle, column, c);
   }));
   const Offset rows = space.shape.rows;
   const auto sum = space.r;

@@ -45,7 +45,7 @@ class Round {
   [[nodiscard]] SPARSA_SHARED End end() const { return end_; }
   [[nodiscard]] SPARSA_SHARED Reason failure() const { return failure_; }
   [[nodiscard]] SPARSA_SHARED int steps() const { return steps_; }
-  [[nodiscard]] double fraction() const { return fraction_; }
+  [[nodiscard]] SPARSA_SHARED double fraction() const { return fraction_; }
 
   /// The power of two by which this round's r and e are divided.
   [[nodiscard]] SPARSA_SHARED double unit() const { return unit_; }

@@ -47,7 +47,7 @@ struct Space : Workspace<T> {
   }
 };
 
-/// Several sums in one pass.
+/// Several numbers, or sums in one pass.
 template <class Value, int Count>
 struct Several {
   static constexpr bool adds_as_doubles = true;

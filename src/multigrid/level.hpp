@@ -1,13 +1,11 @@
 // One matrix of a hierarchy, and the scaling in which it is smoothed.
 #pragma once
 
+#include "backend/single.hpp"
 #include "matrix/state.hpp"
 #include "multiply/entries.hpp"
 
 namespace sparsa::detail {
-
-template <Scalar T>
-using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
 
 /// A diagonal matrix or its pseudo-inverse; the identity without entries.
 template <Scalar T>

@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "backend/cuda/pageable.hpp"
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
 #include "backend/tally.hpp"
@@ -200,8 +201,18 @@ void Gpu::transfer(void* to, const void* from, std::size_t bytes, const auto& en
 
 void Gpu::copy(void* to, const void* from, std::size_t bytes) {
   if (to == from) return;
-  transfer(to, from, bytes,
-      [&] { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue()); });
+  transfer(to, from, bytes, [&] {
+    const auto is_between = [&](const void* pageable, const void* on_gpu) {
+      return bytes >= least_relayed_bytes &&
+             attributes_of(pageable).type == cudaMemoryTypeUnregistered &&
+             attributes_of(on_gpu).type == cudaMemoryTypeDevice;
+    };
+    const bool is_download = is_between(to, from);
+    if (!is_download && !is_between(from, to))
+      return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue());
+    relay(*this, is_download ? Side::host : Side::device, to, from, bytes);
+    return cudaSuccess;
+  });
 }
 
 void Gpu::copy(void* to, const void* from, Spacing spacing) {
