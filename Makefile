@@ -24,7 +24,7 @@ test: configure
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 
 bench: configure
-	$(COMPILE) --target sparsa_bench
+	$(COMPILE) --target sparsa_bench sparsa_sweep
 
 configure:
 	scripts/setup $(SETUP_FLAGS)

@@ -6,12 +6,20 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 
-add_executable(sparsa_bench main.cpp results.cpp timing.cpp peer/peer.cpp)
-sparsa_sources(sparsa_bench measure problem)
+add_library(sparsa_problems STATIC timing.cpp)
+sparsa_sources(sparsa_problems problem)
+target_include_directories(sparsa_problems PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(sparsa_problems PUBLIC sparsa::io fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
+
+add_executable(sparsa_bench main.cpp results.cpp peer/peer.cpp)
+sparsa_sources(sparsa_bench measure)
 set_target_properties(sparsa_bench PROPERTIES OUTPUT_NAME sparsa-bench)
-target_include_directories(sparsa_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sparsa_bench PRIVATE
-  sparsa::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(sparsa_bench PRIVATE sparsa_problems CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(sparsa_sweep sweep.cpp)
+set_target_properties(sparsa_sweep PROPERTIES OUTPUT_NAME sparsa-sweep)
+target_link_libraries(sparsa_sweep PRIVATE sparsa_problems)
+target_compile_options(sparsa_sweep PRIVATE -O0)
 
 # Sparsa's side of compare_splu.py.
 add_library(sparsa_time_factor MODULE time_factor.cpp)
@@ -64,6 +72,7 @@ if(SPARSA_TESTS)
     convection3d:6 helmholtz3d:5 mesh:${CMAKE_CURRENT_SOURCE_DIR}/problem/cube.txt:2:rcm)
   # The program passes over a given matrix that meets a zero pivot, and none of these should.
   set_tests_properties(bench_factors PROPERTIES FAIL_REGULAR_EXPRESSION "pivot")
+  add_test(NAME sweep COMMAND sparsa_sweep cpu f32 shuffled:200 arrow:99 banded:99 tall:99 quartic:99)
   add_test(NAME bench_reports_failure COMMAND sparsa_bench --device cpu diffusion3d:-1)
   set_tests_properties(bench_reports_failure PROPERTIES WILL_FAIL ON)
 endif()

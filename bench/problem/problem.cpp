@@ -6,7 +6,7 @@
 
 namespace sparsa::bench {
 
-Problem::Problem(std::string source) : source_(std::move(source)) {
+Problem::Problem(std::string source) : source_(std::move(source)), own_(shaped(source_)) {
   if (!source_.starts_with("mesh:")) return;
   std::smatch part;
   if (!std::regex_match(source_, part, std::regex("mesh:(.+):([0-9])(:rcm)?"))) {
@@ -14,7 +14,7 @@ Problem::Problem(std::string source) : source_(std::move(source)) {
   }
   Mesh mesh = refine(read_mesh(part.str(1)), std::stoi(part.str(2)));
   if (part[3].matched) mesh = renumber_by_rcm(std::move(mesh));
-  assembled_ = assemble(mesh);
+  own_ = {{mesh.vertex_count(), mesh.vertex_count()}, assemble(mesh)};
   mesh_ = std::move(mesh);
 }
 

@@ -4,34 +4,34 @@
 #include <optional>
 #include <string>
 
-#include "problem/finite_elements.hpp"
+#include "problem/shapes.hpp"
 #include "sparsa/assembly.hpp"
 #include "sparsa/generate.hpp"
 #include "sparsa/io.hpp"
 
 namespace sparsa::bench {
 
-/// A file, a generator's spec, or `mesh:FILE:REFINEMENTS[:rcm]`. A mesh is refined and assembled
-/// once, for however many scalar types.
+/// A file, a generator's spec, one of shapes.hpp, or `mesh:FILE:REFINEMENTS[:rcm]`. A mesh is
+/// refined and assembled once, for however many scalar types.
 class Problem {
  public:
   explicit Problem(std::string source);
 
-  [[nodiscard]] Field field() const { return mesh_ ? Field::real : field_of(source_); }
+  [[nodiscard]] Field field() const { return own_ ? Field::real : field_of(source_); }
   [[nodiscard]] const std::optional<Mesh>& mesh() const { return mesh_; }
 
   template <Scalar T>
   [[nodiscard]] Matrix<T> matrix(const Device& device) const {
-    if (!mesh_) return load_matrix<T>(source_, device);
-    const auto& [pattern, values] = assembled_;
-    return from_csr<T>({mesh_->vertex_count(), mesh_->vertex_count()}, pattern.offsets,
-        pattern.items, std::vector<T>(values.begin(), values.end()), device);
+    if (!own_) return load_matrix<T>(source_, device);
+    const auto& [pattern, values] = own_->rows;
+    return from_csr<T>(own_->shape, pattern.offsets, pattern.items,
+        std::vector<T>(values.begin(), values.end()), device);
   }
 
  private:
   std::string source_;
   std::optional<Mesh> mesh_;
-  Assembled assembled_;
+  std::optional<Shaped> own_;
 };
 
 }  // namespace sparsa::bench

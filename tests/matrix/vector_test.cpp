@@ -132,6 +132,17 @@ DEVICE_TEST(Vector, CopiesOnlyWhatIsStale) {
   EXPECT_EQ(copies_during([&] { fill(x, 1); }), none);
 }
 
+DEVICE_TEST(Vector, CopiesOfManyMegabytesArriveWhole) {
+  for (const std::size_t count : {1U << 19, (5U << 18) + 3}) {
+    std::vector<T> items(count);
+    std::iota(items.begin(), items.end(), 0);
+    Vector<T> x(items, device);
+    scale(x, 2);
+    for (T& item : items) item *= 2;
+    EXPECT_TRUE(x.to_host() == items);
+  }
+}
+
 DEVICE_TEST(Vector, WrappedMemoryIsUsedInPlace) {
   Vector<T> owner = vector_of<T>({1, 2, 3}, device);
   {
