@@ -37,6 +37,7 @@ struct Cycle {
   Wide<T>* factors;
   const Basis<T>* basis;
   BasisView<T> passes;
+  bool outgrows_caches;
 
   [[nodiscard]] VectorList<const Number<T>> list(const Number<T>* first, Offset rows) const {
     return {first, spacing, rows};
@@ -162,7 +163,8 @@ void form_x(const Space<T, Gmres>& space, Cycle<T> cycle) {
     cycle.passes.use(column, count, {0, c.is_rounded && cycle.Z == nullptr});
     cycle.factors_of(column).solve(
         count, [&](int k) -> Wide<T>& { return cycle.passes.coefficient(column, k); });
-    c.next_is_rounded = count == cycle.options.restart && bears_rounding(cycle, column, c);
+    c.next_is_rounded =
+        cycle.outgrows_caches && count == cycle.options.restart && bears_rounding(cycle, column, c);
   }));
   const Offset rows = space.shape.rows;
   const auto sum = space.r;
@@ -189,7 +191,8 @@ struct CycleMemory {
         Z(device, flexibility == Flexibility::flexible ? V.size() : 0),
         factors(device, shape.cols * Hessenberg<Wide<T>>::size(options.restart)),
         basis(device, ranks, shape, options.restart),
-        cycle{options, V.data(), Z.data(), spacing, factors.data(), &basis, basis.view()} {}
+        cycle{options, V.data(), Z.data(), spacing, factors.data(), &basis, basis.view(),
+            V.bytes().size() > 4 << 20} {}
 
   Offset spacing;
   Buffer<Number<T>> V;

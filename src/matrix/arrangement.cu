@@ -14,6 +14,10 @@ bool ascend(const Buffer<std::uint64_t>& keys) {
   return !descent.found();
 }
 
+SPARSA_SHARED Offset begins_entry(KeyFormat format, const std::uint64_t* key, Offset i) {
+  return key[i] != format.key(-1, -1) && (i == 0 || key[i] != key[i - 1]) ? 1 : 0;
+}
+
 }  // namespace
 
 Buffer<std::uint64_t> keys_of(
@@ -30,13 +34,16 @@ Arrangement arrange(KeyFormat format, Buffer<std::uint64_t> keys) {
   Buffer<Offset> sources = sort_keys(keys, ascend(keys) ? 0 : format.bits());
   const std::uint64_t* key = keys.data();
 
-  // Each run of equal keys becomes an entry.
-  Buffer<Offset> runs_before(device, items + 1);
+  // Each run of equal keys becomes an entry. Often each item is one, and they need no counting.
+  const Offset nnz =
+      reduce(device, items, SPARSA_KERNEL((Offset i), { return begins_entry(format, key, i); }));
+  Buffer<Offset> runs_before(device, nnz < items ? items + 1 : 0);
   Offset* before = runs_before.data();
-  for_each(device, items, SPARSA_KERNEL((Offset i), {
-    before[i] = key[i] != format.key(-1, -1) && (i == 0 || key[i] != key[i - 1]) ? 1 : 0;
-  }));
-  const Offset nnz = counts_to_offsets(runs_before);
+  if (before != nullptr) {
+    for_each(
+        device, items, SPARSA_KERNEL((Offset i), { before[i] = begins_entry(format, key, i); }));
+    counts_to_offsets(runs_before);
+  }
 
   Buffer<Offset> offsets(device, format.shape.rows + 1);
   Buffer<Index> columns(device, nnz);
@@ -45,15 +52,22 @@ Arrangement arrange(KeyFormat format, Buffer<std::uint64_t> keys) {
   Index* column = columns.data();
   Offset* start = starts.data();
   for_each(device, items, SPARSA_KERNEL((Offset i), {
-    if (before[i + 1] == before[i]) return;
-    column[before[i]] = format.column(key[i]);
-    start[before[i]] = i;
+    if (before != nullptr && before[i + 1] == before[i]) return;
+    const Offset entry = before != nullptr ? before[i] : i;
+    column[entry] = format.column(key[i]);
+    start[entry] = i;
   }));
-  for_each(device, offsets.size(), SPARSA_KERNEL((Offset row), {
-    const Offset first = lower_bound(key, 0, items, format.key(row, 0));
-    offset[row] = before[first];
-    if (row == format.shape.rows) start[nnz] = first;
-  }));
+  // The CPU bisects for one row in many, and walks on from there.
+  const Offset each = device.is_cuda() ? 1 : 256;
+  const auto find_rows = SPARSA_KERNEL((Offset group), {
+    Offset first = lower_bound(key, 0, items, format.key(group * each, 0));
+    for (Offset row = group * each; row < (group + 1) * each && row <= format.shape.rows; ++row) {
+      while (first < items && key[first] < format.key(row, 0)) ++first;
+      offset[row] = before != nullptr ? before[first] : first;
+      if (row == format.shape.rows) start[nnz] = first;
+    }
+  });
+  for_each(device, ceil_div(offsets.size(), each), find_rows, each);
   const Offset used = fetch(device, start + nnz);
   return {std::make_shared<Pattern>(format.shape, std::move(offsets), std::move(columns)),
       std::move(starts), std::move(sources), items, used};

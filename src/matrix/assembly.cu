@@ -51,9 +51,10 @@ Structure compressed_structure(
   const IndexList list(device, indices, by_rows ? shape.cols : shape.rows, argument, base);
   const IndexView minor = list.view();
   const Segments segments{starts.data(), count, indices.size};
-  if (by_rows && !first_out_of_order(device, segments, minor).found()) {
-    return Structure(
-        std::make_shared<Pattern>(shape, std::move(starts), narrowed(device, minor, indices.size)));
+  if (!first_out_of_order(device, segments, minor).found()) {
+    auto given = std::make_shared<Pattern>(by_rows ? shape : Shape{shape.cols, shape.rows},
+        std::move(starts), narrowed(device, minor, indices.size));
+    return by_rows ? Structure(std::move(given)) : Structure(Transposition(*given));
   }
   Buffer<std::uint64_t> keys(device, indices.size);
   std::uint64_t* key = keys.data();

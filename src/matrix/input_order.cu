@@ -37,6 +37,10 @@ Buffer<std::byte> packed(const Buffer<Offset>& positions, Offset count, Offset i
                           : packed_as<Offset>(positions, count);
 }
 
+Crowds no_crowds(const Device& device) {
+  return {Buffer<Offset>(device), Buffer<Offset>(device), Buffer<Complex<double>>(device)};
+}
+
 Crowds find_crowds(const Buffer<Offset>& starts) {
   const Device& device = starts.device();
   const Offset nnz = starts.size() - 1;
@@ -160,7 +164,15 @@ InputOrder::InputOrder(const Arrangement& arrangement)
       nnz_(arrangement.pattern->nnz()),
       starts_(packed(arrangement.starts, arrangement.used > nnz_ ? nnz_ + 1 : 0, items_)),
       sources_(packed(arrangement.sources, arrangement.used, items_)),
-      crowds_(find_crowds(arrangement.starts)) {}
+      crowds_(arrangement.used - nnz_ >= piece_size ? find_crowds(arrangement.starts)
+                                                    : no_crowds(sources_.device())) {}
+
+InputOrder::InputOrder(const Buffer<Offset>& sources)
+    : items_(sources.size()),
+      nnz_(items_),
+      starts_(sources.device()),
+      sources_(packed(sources, items_, items_)),
+      crowds_(no_crowds(sources.device())) {}
 
 InputOrder::InputOrder(const InputOrder& other, const Device& device)
     : items_(other.items_),

@@ -24,6 +24,10 @@ struct Crowds {
 class InputOrder {
  public:
   explicit InputOrder(const Arrangement& arrangement);
+
+  /// For one item an entry.
+  explicit InputOrder(const Buffer<Offset>& sources);
+
   InputOrder(const InputOrder& other, const Device& device);
 
   /// Null if the list was in CSR order already.

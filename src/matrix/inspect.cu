@@ -31,6 +31,15 @@ double largest_sum(const Device& device, Segments segments, const N* a, const Of
   return largest_of(sums);
 }
 
+/// One CPU thread does this sooner than all of them transpose the pattern.
+template <class N>
+double largest_column_sum(PatternView A, const N* a) {
+  const auto sums = Buffer<double>::zeros(Device::cpu(), A.cols);
+  double* sum = sums.data();
+  for (Offset e = 0; e < A.nnz; ++e) sum[A.columns[e]] += magnitude(a[e]);
+  return largest_of(sums);
+}
+
 template <class N>
 double frobenius(const Device& device, Offset nnz, const N* a) {
   return reduce(device, nnz, SPARSA_KERNEL((Offset e), { return Squares::of(a[e]); })).root();
@@ -121,6 +130,7 @@ Real<T> norm(const Matrix<T>& A, Norm kind) {
   if (kind == Norm::infinity) {
     return static_cast<Real<T>>(largest_sum(device, pattern_of(A).by_rows(), a, nullptr));
   }
+  if (!device.is_cuda()) return static_cast<Real<T>>(largest_column_sum(pattern_of(A), a));
   const Transposition columns(*A.state()->pattern);
   return static_cast<Real<T>>(
       largest_sum(device, columns.pattern->view().by_rows(), a, columns.sources.data()));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrix/input_order.hpp"
-#include "matrix/state.hpp"
+#include "matrix/transpose.hpp"
 
 namespace sparsa::detail {
 
@@ -11,6 +11,9 @@ struct Structure {
   explicit Structure(std::shared_ptr<const Pattern> in_order) : pattern(std::move(in_order)) {}
   explicit Structure(const Arrangement& arrangement)
       : pattern(arrangement.pattern), order(InputOrder::of(arrangement)) {}
+  explicit Structure(const Transposition& transposition)
+      : pattern(transposition.pattern),
+        order(std::make_shared<InputOrder>(transposition.sources)) {}
 
   std::shared_ptr<const Pattern> pattern;
   std::shared_ptr<const InputOrder> order;

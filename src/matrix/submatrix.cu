@@ -44,11 +44,34 @@ Selection take_rows(const Pattern& from, const Offset* origin, const Index* rows
       std::move(sources)};
 }
 
+/// Finds an index among the distinct ones of a list: in a table if that is no larger than the work
+/// at hand, and else by bisection.
+struct Lookup {
+  PatternView distinct;
+  const Index* table;
+
+  /// How many are smaller, or -1 if it is not in the list.
+  SPARSA_SHARED Index operator()(Index index) const {
+    return table != nullptr ? table[index] : static_cast<Index>(distinct.find(0, index));
+  }
+};
+
+Buffer<Index> table_for(const Device& device, PatternView distinct, Offset lookups) {
+  Buffer<Index> table(device, distinct.cols <= 8 * lookups ? distinct.cols : 0);
+  if (table.size() == 0) return table;
+  device.context().fill(table.data(), std::byte{0xff}, table.bytes().size());
+  Index* rank = table.data();
+  for_each(device, distinct.nnz,
+      SPARSA_KERNEL((Offset i), { rank[distinct.columns[i]] = static_cast<Index>(i); }));
+  return table;
+}
+
 /// Each entry appears once for each place that its column has in the list.
 Selection take_columns(const Selection& from, const Arrangement& columns) {
   const Device& device = from.pattern->device();
   const PatternView A = from.pattern->view();
-  const PatternView listed = columns.pattern->view();
+  const Buffer<Index> table = table_for(device, columns.pattern->view(), A.nnz);
+  const Lookup rank_of{columns.pattern->view(), table.data()};
   const Offset* start = columns.starts.data();
   const Offset* place = columns.sources.data();
   Buffer<Offset> copies_before(device, A.nnz + 1);
@@ -56,7 +79,7 @@ Selection take_columns(const Selection& from, const Arrangement& columns) {
   Offset* before = copies_before.data();
   Index* first_place = first_places.data();
   for_each(device, A.nnz, SPARSA_KERNEL((Offset e), {
-    const Offset found = listed.find(0, A.columns[e]);
+    const Offset found = rank_of(A.columns[e]);
     before[e] = found < 0 ? 0 : start[found + 1] - start[found];
     first_place[e] = found < 0 ? 0 : static_cast<Index>(start[found]);
   }));
@@ -72,8 +95,11 @@ Selection take_columns(const Selection& from, const Arrangement& columns) {
   Offset* unsorted = unsorted_sources.data();
   for_each(device, offsets.size(),
       SPARSA_KERNEL((Offset row), { offset[row] = before[A.offsets[row]]; }));
+  const bool is_one_to_one = nnz == A.nnz && columns.items == columns.pattern->nnz();
   for_each_item(device, {offset, A.rows, nnz}, SPARSA_KERNEL((Index row, Offset item), {
-    const Offset e = lower_bound(before, A.offsets[row], A.offsets[row + 1], item + 1) - 1;
+    const Offset e = is_one_to_one
+                         ? item
+                         : lower_bound(before, A.offsets[row], A.offsets[row + 1], item + 1) - 1;
     key[item] = format.key(row, place[first_place[e] + item - before[e]]);
     unsorted[item] = origin[e];
   }));
@@ -87,10 +113,11 @@ Selection take_columns(const Selection& from, const Arrangement& columns) {
 /// For each index of a list, how many distinct ones are smaller.
 Buffer<Index> ranks_of(const Device& device, const IndexList& list, PatternView distinct) {
   const IndexView index = list.view();
+  const Buffer<Index> table = table_for(device, distinct, list.size());
+  const Lookup rank_of{distinct, table.data()};
   Buffer<Index> ranks(device, list.size());
   Index* rank = ranks.data();
-  for_each(device, list.size(),
-      SPARSA_KERNEL((Offset i), { rank[i] = static_cast<Index>(distinct.find(0, index[i])); }));
+  for_each(device, list.size(), SPARSA_KERNEL((Offset i), { rank[i] = rank_of(index[i]); }));
   return ranks;
 }
 

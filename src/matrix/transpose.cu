@@ -5,42 +5,49 @@
 #include "backend/log.hpp"
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
+#include "matrix/cpu/transpose.hpp"
 
 namespace sparsa::detail {
 namespace {
 
 /// A stable sort by column leaves each column's rows ascending. The row rides in the key's top
 /// half.
-std::shared_ptr<const Pattern> sort_by_column(const Pattern& original, Buffer<Offset>& sources) {
-  const Device& device = original.device();
-  const Logged logged("MatTranspose", device);
-  const PatternView A = original.view();
+Buffer<Offset> sort_by_column(const Device& device, PatternView A, Offset* offset, Index* column) {
   Buffer<std::uint64_t> keys(device, A.nnz);
   std::uint64_t* unsorted = keys.data();
   for_each_item(device, A.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
     unsorted[entry] = static_cast<std::uint64_t>(row) << 32 | A.columns[entry];
   }));
-  sources = sort_keys(keys, static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols))));
+  Buffer<Offset> sources =
+      sort_keys(keys, static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols))));
 
-  Buffer<Offset> offsets(device, Offset{A.cols} + 1);
-  Buffer<Index> columns(device, A.nnz);
   std::uint64_t* sorted = keys.data();
-  Offset* offset = offsets.data();
-  Index* column = columns.data();
   for_each(device, A.nnz, SPARSA_KERNEL((Offset i), {
     column[i] = static_cast<Index>(sorted[i] >> 32);
     sorted[i] &= 0xffffffff;
   }));
-  for_each(device, offsets.size(), SPARSA_KERNEL((Offset row), {
+  for_each(device, Offset{A.cols} + 1, SPARSA_KERNEL((Offset row), {
     offset[row] = lower_bound(sorted, 0, A.nnz, static_cast<std::uint64_t>(row));
   }));
-  return std::make_shared<Pattern>(Shape{A.cols, A.rows}, std::move(offsets), std::move(columns));
+  return sources;
 }
 
 }  // namespace
 
 Transposition::Transposition(const Pattern& original) : sources(original.device()) {
-  pattern = sort_by_column(original, sources);
+  const Device& device = original.device();
+  const Logged logged("MatTranspose", device);
+  const PatternView A = original.view();
+  Buffer<Offset> offsets(device, Offset{A.cols} + 1);
+  Buffer<Index> columns(device, A.nnz);
+  if (device.is_cuda()) {
+    sources = sort_by_column(device, A, offsets.data(), columns.data());
+  } else {
+    sources = Buffer<Offset>(device, A.nnz);
+    cpu::transpose_pattern(A, offsets.data(), columns.data(), sources.data());
+  }
+  pattern =
+      std::make_shared<Pattern>(Shape{A.cols, A.rows}, std::move(offsets), std::move(columns));
 }
 
 template <Scalar T>

@@ -314,6 +314,13 @@ void multiply_block(const Device& device, const CsrView<Number<T>>& A,
     return multiply_rows(device,
         CsrRows<Number<T>>{A, {}, slices.row_limit, cpu::Dealing::runs, true}, A.rows, block);
   }
+  // A GPU that the block does not fill waits for a row's chain of loads, which lanes can share.
+  if (constexpr Offset few_workers = 1 << 14;
+      device.is_cuda() && A.rows * ceil_div(block.columns, 4) <= few_workers) {
+    return multiply_rows(device,
+        CsrRows<Number<T>>{A, {}, slices.row_limit, cpu::Dealing::runs, true, nullptr, 3}, A.rows,
+        block);
+  }
   const unsigned height = device.is_cuda() ? gpu_slice_height : cpu_slice_height;
   multiply_rows(device, SlicedRows<Number<T>>{A, slices, height}, A.rows, block);
 }

@@ -12,6 +12,7 @@
 
 #include "backend/cpu/huge_pages.hpp"
 #include "backend/cpu/parallel.hpp"
+#include "backend/cpu/sort.hpp"
 #include "backend/fail.hpp"
 #include "backend/tally.hpp"
 
@@ -31,33 +32,6 @@ namespace {
 using cpu::for_each_chunk;
 
 constexpr std::align_val_t cache_line{64};
-
-/// One stable counting pass on the digit at `shift`.
-void sort_by_digit(Pairs from, Pairs to, Offset count, int shift, int bits) {
-  const Offset digits = Offset{1} << bits;
-  const Offset size = std::max(ceil_div(count, omp_get_max_threads()), 4 * digits);
-  const Offset chunks = ceil_div(count, size);
-  const auto digit_of = [=](Offset i) {
-    return static_cast<Offset>(from.keys[i] >> shift) & (digits - 1);
-  };
-  std::vector<Offset> next(chunks * digits);
-  for_each_chunk(count, size, count, [&](Offset chunk, Offset begin, Offset end) {
-    for (Offset i = begin; i < end; ++i) ++next[chunk * digits + digit_of(i)];
-  });
-  Offset total = 0;
-  for (Offset digit = 0; digit < digits; ++digit) {
-    for (Offset chunk = 0; chunk < chunks; ++chunk) {
-      total += std::exchange(next[chunk * digits + digit], total);
-    }
-  }
-  for_each_chunk(count, size, count, [&](Offset chunk, Offset begin, Offset end) {
-    for (Offset i = begin; i < end; ++i) {
-      const Offset place = next[chunk * digits + digit_of(i)]++;
-      to.keys[place] = from.keys[i];
-      to.payloads[place] = from.payloads[i];
-    }
-  });
-}
 
 class CpuContext final : public Context {
  public:
@@ -118,13 +92,7 @@ class CpuContext final : public Context {
   }
 
   Pairs sort(Pairs pairs, Pairs spare, Offset count, int bits) override {
-    constexpr int widest_digit = 11;  // The ends of 2048 runs fit in the L2 cache.
-    const auto digit = static_cast<int>(ceil_div(bits, ceil_div(bits, widest_digit)));
-    for (int shift = 0; shift < bits; shift += digit) {
-      sort_by_digit(pairs, spare, count, shift, std::min(digit, bits - shift));
-      std::swap(pairs, spare);
-    }
-    return pairs;
+    return cpu::sort(pairs, spare, count, bits);
   }
 
   Loop make_loop(Repetition repetition) override {
