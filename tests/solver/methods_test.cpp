@@ -72,6 +72,20 @@ SCALAR_TEST(Methods, EachOnesOwnResidualIsTheTrueOneAtEveryStep) {
   }
 }
 
+DEVICE_TEST(Methods, GmresOnALargeBasisKeepsPetscsStepsAndReachesFullPrecision) {
+  const Matrix<T> A = generate<T>("convection3d:32", device);
+  Vector<T> b = A.left_vector();
+  Vector<T> x = A.right_vector();
+  multiply(A, random_vector<T>(x.shape(), device), b);
+  Solver solver(
+      A, {.method = Method::gmres, .norm_type = NormType::unpreconditioned, .history = true});
+  const Report report = solver.solve(b, x);
+  EXPECT_EQ(report.iterations, 130);
+  EXPECT_NEAR(report.history.back() / report.history.front(), report.relative_residual,
+      1e-3 * report.relative_residual);
+  EXPECT_TRUE(solver.solve(b, x, 1e-14).converged());
+}
+
 COMPLEX_TEST(Methods, MinresAndFullGmresFindTheSameLeastResiduals) {
   Random random(2);
   Model model = dominant<T>(random, 60, Op::adjoint);

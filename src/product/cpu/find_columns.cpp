@@ -41,22 +41,23 @@ SPARSA_VECTORISED void sort_by_rank(Index* items, int count) {
   for (int i = 0; i < count; ++i) items[ranks[i]] = unsorted[i];
 }
 
+constexpr int flag_group = 64;
+
 /// Counts the raised flags, lowers them and, unless `found` is null, lists their columns.
 SPARSA_VECTORISED Index collect_flags(std::uint8_t* flags, Index low, Index width, Index* found) {
-  constexpr int group = 64;
   Index count = 0;
-  for (Index first = 0; first < width; first += group) {
-    std::array<std::uint64_t, group / 8> words;
-    std::memcpy(words.data(), flags + first, group);
+  for (Index first = 0; first < width; first += flag_group) {
+    std::array<std::uint64_t, flag_group / 8> words;
+    std::memcpy(words.data(), flags + first, flag_group);
     const auto sums = std::reduce(words.begin(), words.end());
     if (sums == 0) continue;
-    std::memset(flags + first, 0, group);
+    std::memset(flags + first, 0, flag_group);
     if (found == nullptr) {
       count += static_cast<Index>(sums * 0x0101010101010101 >> 56);  // Adds the bytes.
       continue;
     }
     std::uint64_t bits = 0;
-    for (int i = 0; i < group / 8; ++i) {
+    for (int i = 0; i < flag_group / 8; ++i) {
       bits |= words[i] * 0x0102040810204080 >> 56 << 8 * i;  // Packs each byte into a bit.
     }
     for (; bits != 0; bits &= bits - 1) found[count++] = low + first + std::countr_zero(bits);
@@ -73,7 +74,7 @@ struct Window {
 
   [[nodiscard]] Index width() const { return std::min(table.width, rows.B.cols - low); }
 
-  /// each(column) for each term, until finished() after an entry of A.
+  /// each(column) for each term, until finished(the entry's terms) after an entry of A.
   template <class Each, class Finished>
   SPARSA_SHARED void visit(const Each& each, const Finished& finished) const {
     const Index* columns = rows.B.columns;
@@ -81,7 +82,7 @@ struct Window {
         rows, row, {low, low + width()},
         [&](Offset /*entry*/, Range terms) {
           looking_ahead(terms.size(), [&](Offset i) { return columns[terms.begin + i]; }, each);
-          return !finished();
+          return !finished(terms);
         },
         columns);
   }
@@ -90,9 +91,19 @@ struct Window {
 /// For a row that fills much of its window: a term costs one store, and the columns come in order.
 Index find_by_flags(Window window, Index* found) {
   std::uint8_t* flags = window.table.flags;
-  window.visit(
-      [=, low = window.low](Index column) { flags[column - low] = 1; }, [] { return false; });
-  return collect_flags(flags, window.low, window.width(), found);
+  const Index* columns = window.rows.B.columns;
+  Index least = window.low + window.width();
+  Index most = window.low;
+  window.visit([=, low = window.low](Index column) { flags[column - low] = 1; },
+      [&](Range terms) {
+        if (terms.size() == 0) return false;
+        least = std::min(least, columns[terms.begin]);
+        most = std::max(most, columns[terms.end - 1]);
+        return false;
+      });
+  const Index skipped = (least - window.low) / flag_group * flag_group;
+  return collect_flags(
+      flags + skipped, window.low + skipped, most + 1 - window.low - skipped, found);
 }
 
 /// For any other. It stops at `most` columns, as there are no more.
@@ -107,21 +118,29 @@ Index find_by_stamps(Window window, Index most, Index* found) {
         if constexpr (Lists) *(count < most ? found + count : &excess) = column;
         count += std::exchange(marks[column - low], stamp) != stamp ? 1 : 0;
       },
-      [&] { return count == most; });
+      [&](Range /*terms*/) { return count == most; });
   return static_cast<Index>(count);
 }
 
 /// Flags that can be scanned in the time that sorting takes for one item.
 constexpr Offset flags_per_sorted_item = 512;
 
+/// The items are distinct, so a bitmap over their range sorts them. It borrows the flags.
 void sort_columns(const Table& table, std::span<Index> items) {
   if (items.size() <= most_ranked)
     return sort_by_rank(items.data(), static_cast<int>(items.size()));
   const auto [low, high] = std::ranges::minmax(items);
-  if (high - low > flags_per_sorted_item * std::ssize(items))
+  if (high - low > 4 * flags_per_sorted_item * std::ssize(items))
     return std::sort(items.begin(), items.end());
-  for (const Index column : items) table.flags[column - low] = 1;
-  collect_flags(table.flags, low, high - low + 1, items.data());
+  auto* words = reinterpret_cast<std::uint64_t*>(table.flags);
+  for (const Index column : items)
+    words[(column - low) >> 6] |= std::uint64_t{1} << (column - low) % 64;
+  auto next = items.begin();
+  for (Index word = 0; next != items.end(); ++word) {
+    if (words[word] == 0) continue;
+    for (std::uint64_t bits = std::exchange(words[word], 0); bits != 0; bits &= bits - 1)
+      *next++ = low + 64 * word + std::countr_zero(bits);
+  }
 }
 
 /// Flags that can be scanned in the time that a stamp takes more than a flag.
