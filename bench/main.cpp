@@ -32,14 +32,15 @@ void describe_options(CLI::App& app, Request& request) {
         ->check(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end())));
   };
   CLI::Option* matrices = app.add_option("MATRIX", request.matrices,
-      "Files, specs such as diffusion3d:160, or mesh:FILE:REFINEMENTS[:rcm] (default: the suite)");
+      "Files, specs such as diffusion3d:160 or arrow:1000, or mesh:FILE:REFINEMENTS[:rcm] "
+      "(default: the suite)");
   app.add_option("--device", request.device, "auto, cpu, cuda or cuda:N");
   list("--only", request.only,
       "Operations (default: all on a GPU; the four multiplies, spgemm and trsv on the CPU). A "
       "given MATRIX gets trsv_direct and the sparse products only if they are named here",
       operation_names);
-  list("--set", request.sets, "Parts of the suite (default: all)",
-      std::array{"mesh", "irregular", "small"})
+  list("--set", request.sets, "Parts of the suite (default: all but wide)",
+      std::array{"mesh", "irregular", "small", "wide"})
       ->excludes(matrices);
   list("--scalar", request.scalars, "Types (default: each matrix's own, in double precision)",
       std::array{"f32", "f64", "c64", "c128"});
@@ -78,9 +79,9 @@ std::vector<Case> chosen_cases(const Request& request, const Device& device) {
     }
     cases = suite(request.data);
   }
-  if (!request.sets.empty()) {
-    std::erase_if(cases, [&](const Case& test) { return !request.sets.contains(test.set); });
-  }
+  std::erase_if(cases, [&](const Case& test) {
+    return request.sets.empty() ? test.set == "wide" : !request.sets.contains(test.set);
+  });
   for (Case& test : cases) {
     std::erase_if(test.operations, [&](Operation op) { return !is_wanted(op, request, device); });
     if (request.no_direct.contains(test.name) &&

@@ -78,6 +78,18 @@ std::vector<Case> suite(const fs::path& data) {
   generated("helmholtz3d:126", "mesh", on_mesh);
   generated("rmat:21", "irregular", products | Operations{spmm});
   generated("rmat:16", "irregular", squares);
+
+  // Left out are products that would be dense, and chains that take the peer minutes to factor.
+  const Operations multiplies{spmv, spmv_t, spmm};
+  const Operations factors = multiplies | Operations{trsv, ilu0, cg_jacobi};
+  for (const char* spec : {"shuffled:1000", "arrow:1000", "banded:1000", "quartic:1000",
+           "shuffled:100000", "quartic:100000"})
+    generated(spec, "wide", factors | Operations{spgemm, Operation::ptap});
+  generated("banded:100000", "wide", multiplies | Operations{cg_jacobi, spgemm, Operation::ptap});
+  for (const char* spec : {"tall:1000", "tall:100000", "arrow:100000"})
+    generated(spec, "wide", multiplies);
+  for (const char* spec : {"shuffled:10000000", "arrow:10000000", "tall:10000000"})
+    generated(spec, "wide", {spmv, spmv_t});
   if (data.empty()) return cases;
 
   const auto refined = [&](const char* mesh, const char* how, const Operations& operations) {

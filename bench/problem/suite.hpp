@@ -12,7 +12,7 @@ namespace sparsa::bench {
 struct Case {
   std::string name;    ///< As the results show it.
   std::string source;  ///< What `Problem` loads.
-  std::string set;     ///< "mesh", "irregular", "small" or "given".
+  std::string set;     ///< "mesh", "irregular", "small", "wide" or "given".
   Operations operations;
 };
 
