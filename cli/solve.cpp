@@ -29,17 +29,16 @@ Vector<T> manufactured_side(const AnyMatrix& A, Matrix<T>& block, Op op, const V
   return b;
 }
 
-/// The inputs are a rank's own rows, and have b. Leaves the solution in their `x0`, and fills
-/// `residuals` if they are to be plotted.
+/// The inputs are a rank's own rows. Returns x, and fills `residuals` if they are to be plotted.
 template <Scalar T, class AnyMatrix>
-Report solve(
-    const Request& request, const AnyMatrix& A, Inputs<T>& inputs, std::vector<double>& residuals) {
+std::pair<Report, Vector<T>> solve(const Request& request, const AnyMatrix& A, const Vector<T>& b,
+    Inputs<T>& inputs, std::vector<double>& residuals) {
   Options options = request.options;
   if (request.guess) options.initial_guess_nonzero = true;
   options.block_size = inputs.block_size;
-  const Vector<T>& b = inputs.b.value();
-  if (!inputs.x0)
-    inputs.x0 = request.op == Op::plain ? A.right_vector(b.cols()) : A.left_vector(b.cols());
+  Vector<T> x =
+      inputs.x0 ? std::move(*inputs.x0)
+                : (request.op == Op::plain ? A.right_vector(b.cols()) : A.left_vector(b.cols()));
   ProgressLine line;
   const bool prints_steps = options.monitor || options.monitor_true_residual;
   options.on_progress = [&](const Step& step) {
@@ -61,7 +60,8 @@ Report solve(
   const Interruptible interruptible;
   Solver<T> solver({A, request.op}, options);
   if (inputs.near_null) solver.set_near_null_space(*inputs.near_null);
-  return solver.solve(b, *inputs.x0);
+  Report report = solver.solve(b, x);
+  return {std::move(report), std::move(x)};
 }
 
 /// An x that is no solution is never written, and one that was not tested is called so.
@@ -87,13 +87,13 @@ void write_solution(Result& result, const Request& request, const std::string& f
 /// All that follows the solve. x is whole, and is needed only for -o.
 template <Scalar T>
 void conclude(Result& result, const Request& request, bool has_own_side, const Report& report,
-    const std::optional<Vector<T>>& x, const std::vector<double>& residuals) {
+    const Vector<T>* x, const std::vector<double>& residuals) {
   add_report(result, request,
       request.operand.value_or(
           has_own_side ? "the file's own"
                        : fmt::format("{} times a seeded random vector", symbol(request.op))),
       report);
-  if (request.output) write_solution(result, request, *request.output, report, x.value());
+  if (request.output && x != nullptr) write_solution(result, request, *request.output, report, *x);
   if (request.plot) {
     const std::string method = in_words({report.method, report.preconditioner});
     result.add_plot(*request.plot, plot_history(residuals, request.matrix + ": " + method));
@@ -101,23 +101,22 @@ void conclude(Result& result, const Request& request, bool has_own_side, const R
 }
 
 template <Scalar T>
-Result solve_alone(const Request& request, Inputs<T> inputs) {
-  Matrix<T>& A = inputs.A.value();
+Result solve_alone(const Request& request, Matrix<T>& A, Inputs<T>& inputs) {
   const bool has_side = inputs.b.has_value();
-  if (!has_side) {
-    inputs.b = manufactured_side(
-        A, A, request.op, random_vector<T>({under(request.op, A.shape()).cols, 1}, A.device()));
-  }
+  const Vector<T> b =
+      has_side ? std::move(*inputs.b)
+               : manufactured_side(A, A, request.op,
+                     random_vector<T>({under(request.op, A.shape()).cols, 1}, A.device()));
   std::vector<double> residuals;
-  const Report report = solve(request, A, inputs, residuals);
+  const auto [report, x] = solve(request, A, b, inputs, residuals);
   Result result = report_on(A, request);
-  conclude(result, request, has_side, report, inputs.x0, residuals);
+  conclude(result, request, has_side, report, &x, residuals);
   return result;
 }
 
 /// Rank 0 has the inputs, whole, and does all writing.
 template <Scalar T>
-Result solve_across(const Request& request, Inputs<T> inputs, const Device& device) {
+Result solve_across(const Request& request, Inputs<T>& inputs, const Device& device) {
   const Communicator& ranks = request.ranks;
   const auto [has_matrix, has_side, block_size] = from_first<std::array<int, 3>>(
       ranks, {inputs.A.has_value(), inputs.b.has_value(), inputs.block_size});
@@ -128,27 +127,26 @@ Result solve_across(const Request& request, Inputs<T> inputs, const Device& devi
   inputs.A.reset();
   const Partition& rows = request.op == Op::plain ? A.rows() : A.cols();
   const Partition& cols = request.op == Op::plain ? A.cols() : A.rows();
-  const auto share_out = [&](std::optional<Vector<T>>& vector, const Partition& partition) {
-    vector = scatter(partition, vector ? &*vector : nullptr, device);
+  const auto share_out = [&](const std::optional<Vector<T>>& whole, const Partition& partition) {
+    return scatter(partition, whole ? &*whole : nullptr, device);
   };
-  if (has_side != 0) {
-    share_out(inputs.b, rows);
-  } else {
-    inputs.b = manufactured_side(A, A.diagonal_block(), request.op, seeded<T>(cols, device));
-  }
-  if (request.guess) share_out(inputs.x0, cols);
-  if (request.modes) share_out(inputs.near_null, cols);
+  const Vector<T> b =
+      has_side != 0 ? share_out(inputs.b, rows)
+                    : manufactured_side(A, A.diagonal_block(), request.op, seeded<T>(cols, device));
+  if (request.guess) inputs.x0 = share_out(inputs.x0, cols);
+  if (request.modes) inputs.near_null = share_out(inputs.near_null, cols);
 
   std::vector<double> residuals;
-  const Report report = solve(request, A, inputs, residuals);
-  const auto x = request.output ? gather(cols, inputs.x0.value()) : std::nullopt;
+  const auto [report, own_x] = solve(request, A, b, inputs, residuals);
+  const auto x = request.output ? gather(cols, own_x) : std::nullopt;
   Result result = report_on(request, A.shape(), A.nnz(), scalar_name<T>, device);
   result.json["ranks"] = ranks.size();
   result.add_line("ranks", fmt::format("{}; the first has {} rows and {} ghosts", ranks.size(),
                                A.rows().count(), A.ghosts().size()));
   result.exit = report.converged() ? Exit::done : Exit::not_converged;
   ranks.together([&] {
-    if (ranks.rank() == 0) conclude(result, request, has_side != 0, report, x, residuals);
+    if (ranks.rank() == 0)
+      conclude(result, request, has_side != 0, report, x ? &*x : nullptr, residuals);
   });
   return result;
 }
@@ -172,8 +170,8 @@ Result run_solve(const Request& request) {
         inputs =
             load_inputs<T>(std::move(*from), request, ranks.is_alone() ? device : Device::cpu());
     });
-    return ranks.is_alone() ? solve_alone(request, std::move(inputs))
-                            : solve_across(request, std::move(inputs), device);
+    if (ranks.is_alone() && inputs.A) return solve_alone(request, *inputs.A, inputs);
+    return solve_across(request, inputs, device);
   });
 }
 

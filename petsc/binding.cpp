@@ -79,10 +79,8 @@ std::array<MatNullSpace, 2> null_spaces(Mat A, Op op) {
   return spaces;
 }
 
-const Communicator& ranks_in(const DistributedMatrix<T>& A, const Communicator& /*alone*/) {
-  return A.ranks();
-}
-const Communicator& ranks_in(const Matrix<T>& /*A*/, const Communicator& alone) { return alone; }
+Communicator ranks_in(const DistributedMatrix<T>& A) { return A.ranks(); }
+Communicator ranks_in(const Matrix<T>& /*A*/) { return {}; }
 
 }  // namespace
 
@@ -115,7 +113,7 @@ void Binding::make(const Recipe& recipe) {
   const Op op = recipe.op;
   if (has_entries(recipe.A)) {
     Mirror::of(recipe.A).visit([&](const auto& A) {
-      ranks_ = ranks_in(A, {});
+      ranks_ = ranks_in(A);
       solver_.reset(new Solver<T>({A, op}, options));  // NOLINT(*-make-unique): braces
     });
   } else {

@@ -33,7 +33,7 @@ class Schwarz final : public Preconditioning<T>, public Operator<T> {
         type_(type_for(options)),
         work_(whole_.device()) {
     if (overlap_ > 0) subdomain_.emplace(whole_, overlap_, options.block_size);
-    if (subdomain_ && origin.modes != nullptr) extend_modes(*origin.modes);
+    if (subdomain_ && origin.modes != nullptr) modes_ = extended(*subdomain_, *origin.modes);
     whole_.ranks().together([&] {
       local_ = make_preconditioning<T>({subdomain_ ? subdomain_->matrix() : whole_.diagonal,
                                            origin.op, modes_ ? &*modes_ : origin.modes},
@@ -92,11 +92,14 @@ class Schwarz final : public Preconditioning<T>, public Operator<T> {
     return (subdomain_ ? subdomain_->matrix() : whole_.diagonal).rows();
   }
 
-  void extend_modes(const Vector<T>& own) {
-    modes_.emplace(Shape{size(), own.cols()}, own.device());
-    const auto in = own.read(Side::device);
-    const auto out = modes_->write(Side::device);
-    subdomain_->extend(numbers(in), numbers(out), own.cols(), Borrowed::travel);
+  static Vector<T> extended(const Subdomain<T>& subdomain, const Vector<T>& own) {
+    Vector<T> wider = subdomain.matrix().left_vector(own.cols());
+    {
+      const auto in = own.read(Side::device);
+      const auto out = wider.write(Side::device);
+      subdomain.extend(numbers(in), numbers(out), own.cols(), Borrowed::travel);
+    }
+    return wider;
   }
 
   /// Gives the row the caller's number. Only its owner knows that.

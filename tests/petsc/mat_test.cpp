@@ -29,8 +29,9 @@ void expect_same_multiplies(Mat A, Mat oracle) {
 
 TEST(Mat, MultipliesAsAijDoesInEveryFormat) {
   for (const std::string format : {"auto", "csr", "ell", "dia", "hyb"}) {
-    const Given given(
-        "-mat_cusparse_storage_format " + format + " -mat_mult_offdiag_storage_format " + format);
+    const Given given(("-mat_cusparse_storage_format " + format)
+            .append(" -mat_mult_offdiag_storage_format ")
+            .append(format));
     for (const auto& [rows, cols] : {std::pair{50, 50}, {17, 40}, {2, 9}, {5, 1}, {0, 0}}) {
       const Own<Mat> A = random_matrix(ours, rows, cols, rows);
       EXPECT_THAT(type_of(A), EndsWith(ours));

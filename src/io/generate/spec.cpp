@@ -129,13 +129,14 @@ template <Scalar T>
 DistributedMatrix<T> generate(
     const Communicator& ranks, std::string_view spec, const Device& device) {
   const bool is_graph = generator_of<T>(spec).dimensions == 0;
-  std::optional<Matrix<T>> built;
+  std::unique_ptr<Matrix<T>> built;
   ranks.together([&] {
-    if (!is_graph) built = generate_share<T>(spec, {ranks.rank(), ranks.size()}, Device::cpu());
-    if (is_graph && ranks.rank() == 0) built = generate<T>(spec, Device::cpu());
+    if (is_graph && ranks.rank() != 0) return;
+    const Standing share = is_graph ? Standing{} : Standing{ranks.rank(), ranks.size()};
+    built = std::make_unique<Matrix<T>>(generate_share<T>(spec, share, Device::cpu()));
   });
-  if (is_graph) return scatter(ranks, built ? &*built : nullptr, device);
-  const Matrix<T>& rows = built.value();
+  if (is_graph) return scatter(ranks, built.get(), device);
+  const Matrix<T>& rows = *built;
   return from_csr<T>(ranks, {rows.rows(), rows.rows()}, rows.offsets(Side::host),
       rows.columns(Side::host), rows.read_values(Side::host), device);
 }
