@@ -30,7 +30,7 @@ Buffer<GpuTask> make_tasks(const Schedule& schedule, const Buffer<Index>& lanes)
   for_each(device, packs.size(), SPARSA_KERNEL((Offset i), {
     const Index first = pack[i].first;
     task[i] = {pack[i], first - level_starts[std::max(rows.levels[first] - levels_awake, 0)],
-        rows.lanes(first) > lanes_per_pack};
+        rows.lanes(first) > lanes_per_pack ? 1 : 0};
   }));
   return tasks;
 }

@@ -42,8 +42,9 @@ struct TriangleView {
 /// How a GPU takes the rows: a warp for each pack, whose rows are all of one level.
 struct alignas(16) GpuTask {
   RowPack pack;
-  Index reach;        ///< How many rows before it are in its last few levels.
-  bool is_oversized;  ///< Its one row needs more lanes than a warp has.
+  Index reach;  ///< How many rows before it are in its last few levels.
+  /// Its one row needs more lanes than a warp has. A bool would leave padding to be read unset.
+  int is_oversized;
 };
 
 /// On the CPU, levels are made of runs of consecutive rows, each for one thread; and if there is

@@ -11,10 +11,10 @@
 namespace sparsa::detail::cpu {
 
 // These take their lambda by value, so that the compiler sees that no store can change its
-// captures.
+// captures. They are static because GCC 13 crashes on clones that other files may share.
 
 template <class Body>
-SPARSA_VECTORISED void sweep_range(Offset begin, Offset end, Body body) {
+SPARSA_VECTORISED static void sweep_range(Offset begin, Offset end, Body body) {
 #pragma GCC ivdep
   for (Offset i = begin; i < end; ++i) body(i);
 }
@@ -29,7 +29,7 @@ Sum sum_range(Offset begin, Offset end, Map map) {
 /// Keeps a sum for each of a fixed number of lanes, so that the order is the same at any vector
 /// width.
 template <AddsAsDoubles Sum, class Map>
-SPARSA_VECTORISED Sum sum_range(Offset begin, Offset end, Map map) {
+SPARSA_VECTORISED static Sum sum_range(Offset begin, Offset end, Map map) {
   constexpr Offset lanes = 32;
   constexpr int words = sizeof(Sum) / sizeof(double);  // NOLINT(bugprone-sizeof-expression)
   using Words = std::array<double, words>;

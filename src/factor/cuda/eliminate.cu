@@ -116,7 +116,7 @@ struct EliminateRows {
     const auto row = elimination.row(lane.row);
     const Number<T>* gate =
         elimination.inverse_pivots + elimination.schedule.rows[task.pack.first - task.reach];
-    if (task.is_oversized) return elimination.factor(row, me, [] { __syncwarp(); });
+    if (task.is_oversized != 0) return elimination.factor(row, me, [] { __syncwarp(); });
 
     const int start = (static_cast<int>(threadIdx.x) - lane.rank) * held_per_lane;
     SharedRow<T> shared(elimination, row, me, columns + start, values + start);
