@@ -91,8 +91,9 @@ std::optional<PivotOrder> order_for_any_pivots(HostPattern pattern, double most_
   // The Cholesky factor of A^T A is the bound: George and Ng (1985). It stays the same if each row
   // of A joins its columns only to the first of them.
   std::vector<Index> first(pattern.rows());
+  const HostPattern by_column = transpose.pattern();
   for (const Index j : std::views::reverse(*order)) {
-    for (const Index i : transpose.pattern().row(j)) first[i] = j;
+    for (const Index i : by_column.row(j)) first[i] = j;
   }
   for (Index& i : transpose.columns.span()) i = first[i];
   const Fill fill = predict_fill(transpose.pattern(), *order, most_entries);
