@@ -15,5 +15,5 @@ def test_the_samples_of_a_page_run_and_solve(page):
     names = {"csr": csr, "A": csr, "b": b, "x": b, "next_values": csr.data}
     text = (ROOT / page).read_text().replace('device="cuda"', 'device="auto"')
     for code in re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
-        exec(code, names)
+        exec(code, names)  # noqa: S102
     assert np.allclose(csr @ names["x"], b)
