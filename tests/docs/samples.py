@@ -48,6 +48,8 @@ def run_sh(build):
     count = 0
     for _, _, code in samples("sh"):
         lines = [line for line in code.splitlines() if line.startswith(tuple(starts))]
+        if not (programs / "sparsa-bench-petsc").exists():
+            lines = [line for line in lines if "sparsa-bench-petsc" not in line]
         count += len(lines)
         with tempfile.TemporaryDirectory() as folder:
             script = "\n".join([prelude, *lines]) if lines else ""

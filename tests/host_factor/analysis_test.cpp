@@ -138,8 +138,9 @@ TEST(Matching, IsTheCheapestOfAllPermutations) {
     const HostCsr pattern = pattern_of(scattered(random, n, 5));
     std::vector<int> costs;
     std::vector cost(n, std::vector<int>(n, int{absent}));
+    const auto view = pattern.view();
     for (Index i = 0; i < n; ++i) {
-      for (const Index j : pattern.view().row(i)) {
+      for (const Index j : view.row(i)) {
         costs.push_back(cost[i][j] = static_cast<int>(uniform(random, -9, 9)));
       }
     }
