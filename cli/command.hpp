@@ -65,10 +65,6 @@ inline std::string dimensions(Shape shape) {
   return fmt::format("{} x {}", shape.rows, shape.cols);
 }
 
-inline Shape under(Op op, Shape shape) {
-  return op == Op::plain ? shape : Shape{shape.cols, shape.rows};
-}
-
 /// "A", "A^T" or "A^H".
 inline std::string_view symbol(Op op) {
   return op == Op::plain ? "A" : (op == Op::transpose ? "A^T" : "A^H");

@@ -17,7 +17,7 @@ Shape own_shape(Mat A, Op op) {
   PetscInt rows = 0;
   PetscInt cols = 0;
   check(MatGetLocalSize(A, &rows, &cols));
-  return op == Op::plain ? Shape{rows, cols} : Shape{cols, rows};
+  return under(op, {rows, cols});
 }
 
 /// y = function(x), on work vectors that are those of op(A).

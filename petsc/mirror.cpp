@@ -106,8 +106,7 @@ void store_values(const Matrix<T>& from, Mat to) {
   if (Rows(to).nnz() != ours.size())
     throw Error(Error::Kind::input, "the product's pattern has changed since its symbolic phase");
   PetscScalar* values = get(MatSeqAIJGetArrayWrite, to);
-  Vector<T>::wrap({from.nnz(), 1}, {const_cast<T*>(ours.data()), ours.size()}, from.device())
-      .copy_to({reinterpret_cast<T*>(values), ours.size()});
+  ours.copy_to({reinterpret_cast<T*>(values), ours.size()});
   check(MatSeqAIJRestoreArrayWrite(to, &values));
 }
 

@@ -23,6 +23,7 @@ enum class Intent : std::uint8_t { read, write, update };
 std::span<std::byte> open(Storage& storage, Side side, Intent intent);
 void close(Storage& storage, Side side, Intent intent);
 void close_while_unwinding(Storage& storage, Side side, Intent intent) noexcept;
+void copy_out(const Storage& storage, std::span<const std::byte> from, std::span<std::byte> to);
 
 }  // namespace detail
 
@@ -57,6 +58,11 @@ class [[nodiscard]] Access {
   [[nodiscard]] T* begin() const { return data(); }
   [[nodiscard]] T* end() const { return data() + size(); }
   T& operator[](Offset i) const { return data()[i]; }
+
+  /// Copies the items to an array of the same size, on the host or the device.
+  void copy_to(std::span<value_type> array) const {
+    detail::copy_out(storage_, std::as_bytes(items_), std::as_writable_bytes(array));
+  }
 
  private:
   detail::Storage& storage_;

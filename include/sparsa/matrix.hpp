@@ -91,9 +91,7 @@ struct MatrixView {
   MatrixView(const Matrix<T>& of, Op how = Op::plain)  // NOLINT(*-explicit-*): A is a view of A
       : matrix(of), op(how) {}
 
-  [[nodiscard]] Shape shape() const {
-    return op == Op::plain ? matrix.shape() : Shape{matrix.cols(), matrix.rows()};
-  }
+  [[nodiscard]] Shape shape() const { return under(op, matrix.shape()); }
 
   const Matrix<T>& matrix;
   Op op;

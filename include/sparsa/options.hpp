@@ -104,8 +104,7 @@ struct SubOptions {
   MultigridOptions multigrid{};
 };
 
-/// Whether a block reads x in its overlap (`restricted`), adds to y there (`interpolate`), does
-/// both
+/// A block reads x in its overlap (`restricted`), adds to y there (`interpolate`), does both
 /// (`basic`) or neither. `automatic` is `basic` for CG and MINRES, and else `restricted`.
 enum class SchwarzType : std::uint8_t { automatic, basic, restricted, interpolate, none };
 

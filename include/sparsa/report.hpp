@@ -67,7 +67,7 @@ struct [[nodiscard]] Report : Outcome {
   double setup_seconds = 0;      ///< Spent by this call on plans and the preconditioner.
   double solve_seconds = 0;
   std::string failure;           ///< What is known of its cause, such as the row of a zero pivot.
-  std::vector<double> history;   ///< If asked for: the monitored norm, from step 0 on.
+  std::vector<double> history;   ///< If asked for: the monitored norm at each step of each attempt.
   std::vector<Outcome> columns;  ///< Empty for a single right-hand side.
 };
 

@@ -65,6 +65,7 @@ class Solver {
   Report solve(const Vector<T>& b, Vector<T>& x, std::optional<double> rtol = {});
 
   /// Inside `on_step` or `on_progress`: forms the solution as it stands, in another vector like x.
+  /// Across ranks, all must call it.
   void current_solution(Vector<T>& out) const;
 
   /// y = M x, for the preconditioner that a solve would start with, and with no residual. It builds

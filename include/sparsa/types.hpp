@@ -48,6 +48,10 @@ struct Shape {
 /// A, its transpose, or its conjugate transpose.
 enum class Op : std::uint8_t { plain, transpose, adjoint };
 
+[[nodiscard]] constexpr Shape under(Op op, Shape shape) {
+  return op == Op::plain ? shape : Shape{shape.cols, shape.rows};
+}
+
 /// For a matrix, `two` is the Frobenius norm.
 enum class Norm : std::uint8_t { one, two, infinity };
 

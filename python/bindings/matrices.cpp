@@ -57,18 +57,9 @@ void save(const AnyMatrix& matrix, const nb::bytes& name) {
   matrix.visit([&](auto A) { write_matrix(path, A.matrix); });
 }
 
-/// As floats and in pieces, since only a Vector copies between host and device.
 template <class Item>
 void copy_out(const Access<const Item>& from, const Output& array, const Device& device) {
-  const std::span<Item> to = Block(array, device).items<Item>();
-  if (to.size() != from.size()) fail("an array does not have the size of the matrix's");
-  constexpr std::size_t piece = 1 << 28;
-  for (std::size_t done = 0; done < to.size(); done += piece) {
-    const std::size_t count = std::min(piece, to.size() - done) * (sizeof(Item) / 4);
-    auto* source = reinterpret_cast<float*>(const_cast<Item*>(from.data() + done));
-    Vector<float>::wrap({static_cast<Offset>(count), 1}, {source, count}, device)
-        .copy_to({reinterpret_cast<float*>(to.data() + done), count});
-  }
+  from.copy_to(Block(array, device).items<Item>());
 }
 
 void copy_csr(

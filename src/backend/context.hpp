@@ -102,7 +102,7 @@ class Context {
   virtual Offset exclusive_scan(std::span<Offset> counts) = 0;
 
   /// Sorts stably by the low `bits` bits of the keys. Returns whichever of the two holds the
-  /// result.
+  /// result. On a GPU the payloads may be null.
   virtual Pairs sort(Pairs pairs, Pairs spare, Offset count, int bits) = 0;
 
   [[nodiscard]] virtual Loop make_loop(Repetition repetition) = 0;

@@ -3,6 +3,7 @@
 // and the kind of device alone, so they have the same bits on every run.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include "backend/cpu/patterns.hpp"
@@ -55,11 +56,14 @@ void for_each_item(const Device& device, Segments segments, const Body& body) {
   cpu::for_each_item(segments, body.cpu);
 }
 
-/// store(segment, sum) for each segment, with the sum of map(segment, item) over its items.
+/// store(segment, sum) for each segment, with the sum of map(segment, item) over its items. One
+/// of more than `longest` items counts as empty.
 template <class Map, class Store>
-void reduce_segments(const Device& device, Segments segments, const Map& map, const Store& store) {
-  SPARSA_ON_GPU(device, cuda::reduce_segments(device, segments, zero_of(map), map.gpu, store.gpu));
-  cpu::reduce_segments<decltype(zero_of(map))>(segments, map.cpu, store.cpu);
+void reduce_segments(const Device& device, Segments segments, const Map& map, const Store& store,
+    Offset longest = std::numeric_limits<Offset>::max()) {
+  SPARSA_ON_GPU(
+      device, cuda::reduce_segments(device, segments, longest, zero_of(map), map.gpu, store.gpu));
+  cpu::reduce_segments<decltype(zero_of(map))>(segments, longest, map.cpu, store.cpu);
 }
 
 /// body(i) for each i below `count`, for straight-line bodies that touch only item i of their

@@ -76,6 +76,12 @@ std::span<std::byte> open(Storage& storage, Side side, Intent intent) {
 
 void close(Storage& storage, Side side, Intent intent) { storage.close(side, intent); }
 
+void copy_out(const Storage& storage, std::span<const std::byte> from, std::span<std::byte> to) {
+  if (to.size() != from.size())
+    fail("copy_to: the array has {} bytes, but the items take {}", to.size(), from.size());
+  storage.device().context().copy(to.data(), from.data(), from.size());
+}
+
 void close_while_unwinding(Storage& storage, Side side, Intent intent) noexcept {
   try {
     storage.close(side, intent);

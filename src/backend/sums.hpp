@@ -74,4 +74,27 @@ template <class Sum>
 concept AddsAsDoubles = std::same_as<Sum, double> || std::same_as<Sum, Complex<double>> ||
                         requires { requires Sum::adds_as_doubles; };
 
+/// Several numbers, or sums in one pass.
+template <class Value, int Count>
+struct Several {
+  static constexpr bool adds_as_doubles = true;
+  Value of[Count]{};
+
+  SPARSA_SHARED Value operator[](int k) const { return of[k]; }
+
+  SPARSA_SHARED friend Several operator+(Several a, const Several& b) {
+    for (int k = 0; k < Count; ++k) a.of[k] += b.of[k];
+    return a;
+  }
+};
+
+struct LargestTwo {
+  Largest<double> first;
+  Largest<double> second;
+
+  SPARSA_SHARED friend LargestTwo operator+(LargestTwo a, LargestTwo b) {
+    return {a.first + b.first, a.second + b.second};
+  }
+};
+
 }  // namespace sparsa::detail

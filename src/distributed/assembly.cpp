@@ -68,7 +68,7 @@ Parts<T> part(
       block.columns.push_back(is_own ? static_cast<Index>(column - first) : 0);
       if (values != nullptr) block.values.push_back(values[entry]);
       if (is_own) continue;
-      if (const Range all{0, cols.total() - 1}; !all.admits(column))
+      if (const Bounds all{0, cols.total() - 1}; !all.admits(column))
         fail("from_csr: columns[{}] is {}, but {}", entry, column, all.demand());
       parts.outer_places.push_back(entry);
       parts.ghosts.push_back(column);

@@ -2,7 +2,7 @@
 
 #include "backend/columns.hpp"
 #include "matrix/checks.hpp"
-#include "multiply/entries.hpp"
+#include "matrix/entries.hpp"
 #include "multiply/plan.hpp"
 
 namespace sparsa {

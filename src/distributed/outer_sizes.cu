@@ -3,7 +3,7 @@
 #include "backend/patterns.hpp"
 #include "backend/uniform.hpp"
 #include "distributed/multiply.hpp"
-#include "multiply/entries.hpp"
+#include "matrix/entries.hpp"
 #include "sparsa/matrix_ops.hpp"
 
 namespace sparsa::detail {

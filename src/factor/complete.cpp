@@ -1,14 +1,11 @@
 // LU and Cholesky: factored on the host, and brought to the device for their solves.
+#include "backend/transfer.hpp"
 #include "factor/factorizer.hpp"
 #include "factor/host/host.hpp"
+#include "matrix/diagonal.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-template <class Item>
-Buffer<Item> moved_to(const Device& device, Buffer<Item>& on_host) {
-  return device.is_cuda() ? Buffer<Item>(device, on_host.span()) : std::move(on_host);
-}
 
 template <Scalar T>
 class Complete final : public Factorizer<T> {
@@ -30,9 +27,10 @@ class Complete final : public Factorizer<T> {
 
     auto& found = std::get<HostFactors<T>>(result);
     auto& [offsets, columns, values] = found.matrix;
-    const Matrix<T> factors = make_matrix(std::make_shared<Pattern>(this->work.pattern->shape(),
-                                              moved_to(device, offsets), moved_to(device, columns)),
-        moved_to(device, values));
+    const Matrix<T> factors =
+        make_matrix(std::make_shared<Pattern>(this->work.pattern->shape(),
+                        moved_to(device, std::move(offsets)), moved_to(device, std::move(columns))),
+            moved_to(device, std::move(values)));
     Buffer<Index> rows(device, found.rows);
     if (auto bad = bad_pivot(factors, rows.data(), loaded, rule)) return {bad};
     this->chain = std::make_shared<Chain<T>>(
@@ -65,7 +63,7 @@ std::unique_ptr<Factorizer<T>> make_complete(
   const bool may_shift = options.shift != Shift::none && options.shift != Shift::automatic;
   SharedPattern pattern = A.state()->pattern;
   if (!is_lu) pattern = symmetrized(pattern);
-  if (is_lu && may_shift) pattern = with_whole_diagonal(pattern);
+  if (is_lu && may_shift) pattern = pattern_with_diagonal(pattern);
   std::vector<Index> order;
   if (options.ordering != Ordering::automatic)
     order = spelt_out(order_rows(pattern, options.ordering), A.rows());

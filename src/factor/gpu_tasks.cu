@@ -1,6 +1,6 @@
 // Packs the rows of a schedule into warps.
+#include "backend/pack_rows.hpp"
 #include "factor/schedule.hpp"
-#include "matrix/pack_rows.hpp"
 
 namespace sparsa::detail {
 namespace {

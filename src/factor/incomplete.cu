@@ -4,6 +4,7 @@
 #include "factor/elimination.hpp"
 #include "factor/factorizer.hpp"
 #include "factor/host/host.hpp"
+#include "matrix/diagonal.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -41,7 +42,7 @@ class Incomplete final : public Factorizer<T> {
         schedule_(std::make_shared<Schedule>(this->work.pattern, Triangle::lower)),
         tasks_(elimination_tasks(*schedule_)),
         upper_parts_(find_upper_parts(*schedule_)),
-        factors_(make_matrix(this->work.pattern, Buffer<T>(device(), this->work.pattern->nnz()))),
+        factors_(unset_matrix<T>(this->work.pattern)),
         inverse_pivots_(device(), factors_.rows()),
         rows_in_work_(device(), factors_.nnz()),
         events_(device(), 1) {
@@ -87,9 +88,9 @@ std::unique_ptr<Factorizer<T>> make_incomplete(
     const Matrix<T>& A, Factorization kind, const FactorOptions& options) {
   const SharedPattern& given = A.state()->pattern;
   SharedPattern pattern =
-      kind == Factorization::icc ? symmetrized(given) : with_whole_diagonal(given);
+      kind == Factorization::icc ? symmetrized(given) : pattern_with_diagonal(given);
   Buffer<Index> order = order_rows(pattern, options.ordering);
-  if (order.size() > 0) pattern = reordered(pattern, order);
+  pattern = reordered(pattern, order);
   return std::make_unique<Incomplete<T>>(
       Workload<T>(with_fill(pattern, options.levels), std::move(order)), options.layout);
 }

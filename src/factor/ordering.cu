@@ -45,12 +45,8 @@ Buffer<Index> host_order(const Pattern& graph, Ordering ordering) {
 
 }  // namespace
 
-SharedPattern with_whole_diagonal(const SharedPattern& pattern) {
-  return pattern_with_diagonal(pattern);
-}
-
 SharedPattern symmetrized(const SharedPattern& pattern) {
-  return with_whole_diagonal(is_symmetric(*pattern) ? pattern : with_mirror_image(*pattern));
+  return pattern_with_diagonal(is_symmetric(*pattern) ? pattern : with_mirror_image(*pattern));
 }
 
 SharedPattern reordered(const SharedPattern& pattern, const Buffer<Index>& order) {

@@ -10,9 +10,6 @@ using SharedPattern = std::shared_ptr<const Pattern>;
 
 // Each returns its argument if there is nothing to add.
 
-/// The pattern of A + I.
-[[nodiscard]] SharedPattern with_whole_diagonal(const SharedPattern& pattern);
-
 /// The pattern of A + A^T + I.
 [[nodiscard]] SharedPattern symmetrized(const SharedPattern& pattern);
 

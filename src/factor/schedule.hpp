@@ -5,8 +5,8 @@
 // they need (see ready.hpp), so there is no barrier between levels.
 #pragma once
 
+#include "backend/row_packs.hpp"
 #include "matrix/pattern.hpp"
-#include "matrix/row_packs.hpp"
 #include "sparsa/triangular.hpp"
 
 namespace sparsa::detail {

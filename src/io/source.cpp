@@ -1,5 +1,6 @@
 // From files, whatever their format, to matrices and vectors on a device.
 #include "backend/log.hpp"
+#include "backend/transfer.hpp"
 #include "io/memory.hpp"
 #include "io/reader.hpp"
 #include "matrix/state.hpp"
@@ -9,11 +10,6 @@ namespace sparsa {
 using namespace detail;
 
 namespace {
-
-template <class Item>
-Buffer<Item> moved_to(const Device& device, Buffer<Item> on_host) {
-  return device.is_cuda() ? Buffer<Item>(device, on_host.span()) : std::move(on_host);
-}
 
 template <Scalar T>
 Vector<T> vector_of(Entries entries, const Device& device) {

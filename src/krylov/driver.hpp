@@ -16,7 +16,7 @@ struct System {
   Communicator ranks;
   Shape shape;  ///< Of this rank's part.
   const Operator<T>* A;
-  Entries<T> entries;  ///< Null, like the weights, for a matrix-free A.
+  OwnEntries<T> entries;  ///< Null, like the weights, for a matrix-free A.
   const Real<T>* weights;
 
   Scaling<T> M{};

@@ -176,7 +176,7 @@ void Residual<T>::scale() const {
 }
 
 template <Scalar T>
-void Residual<T>::judge_stalls(const Entries<T>& A) const {
+void Residual<T>::judge_stalls(const OwnEntries<T>& A) const {
   const Target<T> b(space_, request_);
   const Block<const Number<T>> x{request_.x};
   const auto sizes = space_.r;

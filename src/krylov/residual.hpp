@@ -57,7 +57,7 @@ class Residual {
   void measure_normal() const;
 
   /// Judges the stalled columns against |A| |x| + |b|. Without entries, |A| is its norm.
-  void judge_stalls(const Entries<T>& A) const;
+  void judge_stalls(const OwnEntries<T>& A) const;
 
  private:
   const Workspace<T>& space_;

@@ -13,7 +13,7 @@ SPARSA_SHARED N diagonal_entry(const CsrView<N>& A, Offset row) {
 }
 
 template <Scalar T>
-Communicator ranks_of(const Entries<T>& A) {
+Communicator ranks_of(const OwnEntries<T>& A) {
   return A.whole != nullptr ? A.whole->ranks() : Communicator();
 }
 
@@ -28,7 +28,7 @@ struct Outer {
 };
 
 template <Scalar T>
-Buffer<Number<T>> outer_sums(const Device& device, const Entries<T>& A, const Number<T>* x) {
+Buffer<Number<T>> outer_sums(const Device& device, const OwnEntries<T>& A, const Number<T>* x) {
   return A.whole != nullptr ? outer_sums(*A.whole, A.op, x) : Buffer<Number<T>>(device);
 }
 
@@ -50,7 +50,7 @@ void invert_diagonal(const CsrView<Number<T>>& A, DiagonalPart part, Buffer<Numb
 }
 
 template <Scalar T>
-void invert_row_norms(const Entries<T>& A, Buffer<Number<T>>& inverse) {
+void invert_row_norms(const OwnEntries<T>& A, Buffer<Number<T>>& inverse) {
   const auto norms =
       A.whole != nullptr ? outer_norms(*A.whole, A.op) : Buffer<Number<T>>(inverse.device());
   const Outer<Number<T>> outer{norms.data()};
@@ -65,7 +65,7 @@ void invert_row_norms(const Entries<T>& A, Buffer<Number<T>>& inverse) {
 }
 
 template <Scalar T>
-double weigh_rows(const Entries<T>& A, Buffer<Real<T>>& weights) {
+double weigh_rows(const OwnEntries<T>& A, Buffer<Real<T>>& weights) {
   constexpr double most = std::numeric_limits<Real<T>>::max();
   const auto sums = outer_sums<T>(weights.device(), A, nullptr);
   const Outer<Number<T>> outer{sums.data()};
@@ -84,7 +84,7 @@ double weigh_rows(const Entries<T>& A, Buffer<Real<T>>& weights) {
 }
 
 template <Scalar T>
-bool diagonal_has_one_sign(const Device& device, const Entries<T>& A) {
+bool diagonal_has_one_sign(const Device& device, const OwnEntries<T>& A) {
   const CsrView<Number<T>> inner = *A.inner;
   const Offset balance = reduce(device, inner.rows, SPARSA_KERNEL((Offset row), {
     const Real<T> entry = real(diagonal_entry(inner, row));
@@ -96,7 +96,7 @@ bool diagonal_has_one_sign(const Device& device, const Entries<T>& A) {
 
 template <Scalar T>
 void multiply_magnitudes(
-    const Device& device, const Entries<T>& A, const Number<T>* x, Number<T>* y) {
+    const Device& device, const OwnEntries<T>& A, const Number<T>* x, Number<T>* y) {
   const auto sums = outer_sums(device, A, x);
   const Outer<Number<T>> outer{sums.data()};
   const CsrView<Number<T>> inner = *A.inner;

@@ -1,7 +1,8 @@
 // The numbers that a solve needs for each row of its matrix.
 #pragma once
 
-#include "multiply/kernels.hpp"
+#include "backend/number.hpp"
+#include "matrix/pattern.hpp"
 
 namespace sparsa::detail {
 
@@ -10,7 +11,7 @@ struct Distributed;
 
 /// A rank's rows of op(A). Functions that take them are called by every rank.
 template <Scalar T>
-struct Entries {
+struct OwnEntries {
   const CsrView<Number<T>>* inner;  ///< Those in its own columns, under op already.
   const Distributed<T>* whole;      ///< Null in one process.
   Op op;
@@ -24,19 +25,19 @@ void invert_diagonal(const CsrView<Number<T>>& A, DiagonalPart part, Buffer<Numb
 
 /// One over each row's 2-norm, or 1 for a row of zeros.
 template <Scalar T>
-void invert_row_norms(const Entries<T>& A, Buffer<Number<T>>& inverse);
+void invert_row_norms(const OwnEntries<T>& A, Buffer<Number<T>>& inverse);
 
 /// One over each row's absolute sum, or 0 for a row of zeros. Returns the largest sum, |A|_inf.
 template <Scalar T>
-[[nodiscard]] double weigh_rows(const Entries<T>& A, Buffer<Real<T>>& weights);
+[[nodiscard]] double weigh_rows(const OwnEntries<T>& A, Buffer<Real<T>>& weights);
 
 /// Whether every diagonal entry has a positive real part, or every one a negative.
 template <Scalar T>
-[[nodiscard]] bool diagonal_has_one_sign(const Device& device, const Entries<T>& A);
+[[nodiscard]] bool diagonal_has_one_sign(const Device& device, const OwnEntries<T>& A);
 
 /// y = |A| |x|
 template <Scalar T>
 void multiply_magnitudes(
-    const Device& device, const Entries<T>& A, const Number<T>* x, Number<T>* y);
+    const Device& device, const OwnEntries<T>& A, const Number<T>* x, Number<T>* y);
 
 }  // namespace sparsa::detail

@@ -13,14 +13,14 @@ using namespace detail;
 namespace {
 
 Index checked_index(Offset index, Offset bound, std::string_view name, Negative negative) {
-  const Range range{0, bound - 1};
+  const Bounds range{0, bound - 1};
   if (!range.admits(index, negative))
     fail("Assembler: {} is {}, but {}", name, index, range.demand());
   return static_cast<Index>(std::max<Offset>(index, -1));
 }
 
 IndexView checked_indices(Indices indices, Offset bound, std::string_view name, Negative negative) {
-  const Range range{0, bound - 1};
+  const Bounds range{0, bound - 1};
   const IndexView view{indices.data, indices.width, 0};
   for (Offset i = 0; i < indices.size; ++i) {
     if (range.admits(view.as_given(i), negative)) continue;

@@ -114,10 +114,6 @@ void zero_rows_and_columns(
   template void zero_rows<T>(Matrix<T>&, Indices, T, const Vector<T>&, Vector<T>&); \
   template void zero_rows_and_columns<T>(Matrix<T>&, Indices, T);                   \
   template void zero_rows_and_columns<T>(Matrix<T>&, Indices, T, const Vector<T>&, Vector<T>&)
-
-SPARSA_INSTANTIATE_ZEROING(float);
-SPARSA_INSTANTIATE_ZEROING(double);
-SPARSA_INSTANTIATE_ZEROING(std::complex<float>);
-SPARSA_INSTANTIATE_ZEROING(std::complex<double>);
+SPARSA_FOR_EACH_SCALAR(SPARSA_INSTANTIATE_ZEROING);
 
 }  // namespace sparsa

@@ -1,8 +1,8 @@
 // Copies and explicit transposes of matrices.
 #include "backend/log.hpp"
+#include "backend/transfer.hpp"
 #include "matrix/input_order.hpp"
 #include "matrix/state.hpp"
-#include "matrix/transfer.hpp"
 #include "matrix/transpose.hpp"
 #include "sparsa/matrix_ops.hpp"
 
@@ -52,10 +52,6 @@ Matrix<T> copy(MatrixView<T> A) {
 #define SPARSA_INSTANTIATE_COPIES(T)                        \
   template Matrix<T> copy(const Matrix<T>&, const Device&); \
   template Matrix<T> copy(MatrixView<T>)
-
-SPARSA_INSTANTIATE_COPIES(float);
-SPARSA_INSTANTIATE_COPIES(double);
-SPARSA_INSTANTIATE_COPIES(std::complex<float>);
-SPARSA_INSTANTIATE_COPIES(std::complex<double>);
+SPARSA_FOR_EACH_SCALAR(SPARSA_INSTANTIATE_COPIES);
 
 }  // namespace sparsa

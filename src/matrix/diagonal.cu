@@ -69,7 +69,7 @@ template <Scalar T>
 Matrix<T> with_diagonal(const Matrix<T>& A) {
   const Logged logged("MatWithDiagonal", A.device());
   const auto pattern = pattern_with_diagonal(A.state()->pattern);
-  Matrix<T> B = make_matrix(pattern, Buffer<T>(A.device(), pattern->nnz()));
+  Matrix<T> B = unset_matrix<T>(pattern);
   B.set_values(A);
   B.set_layout(A.layout());
   return B;

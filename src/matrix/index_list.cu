@@ -20,20 +20,20 @@ Offset fetch_index(const Device& device, IndexView indices, Offset i) {
 }
 
 First first_refused(
-    const Device& device, IndexView indices, Offset count, Range range, Negative negative) {
+    const Device& device, IndexView indices, Offset count, Bounds range, Negative negative) {
   return reduce(device, count, SPARSA_KERNEL((Offset i), {
     return First::where(!range.admits(indices.as_given(i), negative), i);
   }));
 }
 
 /// What offset i of 0 to `last` may be, if all must ascend through `whole`.
-SPARSA_SHARED Range offset_range(Offset i, Offset last, Offset previous, Range whole) {
+SPARSA_SHARED Bounds offset_range(Offset i, Offset last, Offset previous, Bounds whole) {
   return {i == last ? whole.high : previous, i == 0 ? whole.low : whole.high};
 }
 
 }  // namespace
 
-std::string Range::demand() const {
+std::string Bounds::demand() const {
   if (low > high) return "the shape leaves no room for any entry";
   if (low == high) return fmt::format("must be {}", low);
   return fmt::format("must be from {} to {}", low, high);
@@ -44,7 +44,7 @@ IndexList::IndexList(const Device& device, Indices indices, Offset bound, Argume
     : bytes_(device, bytes_of(indices)),
       view_{bytes_.data(), indices.width, first_number(base)},
       size_(indices.size) {
-  const Range range{view_.base, view_.base + bound - 1};
+  const Bounds range{view_.base, view_.base + bound - 1};
   const First bad = first_refused(device, view_, indices.size, range, negative);
   if (!bad.found()) return;
   fail("{}: {}[{}] is {}, but {}", argument.operation, argument.name, bad.position,
@@ -58,7 +58,7 @@ Buffer<Offset> checked_offsets(const Device& device, Indices offsets, Offset seg
   }
   const Staged<std::byte> bytes(device, bytes_of(offsets));
   const IndexView given{bytes.data(), offsets.width, first_number(base)};
-  const Range whole{given.base, given.base + items};
+  const Bounds whole{given.base, given.base + items};
   const First bad = reduce(device, offsets.size, SPARSA_KERNEL((Offset i), {
     const Offset previous = i == 0 ? whole.low : given.as_given(i - 1);
     return First::where(!offset_range(i, segments, previous, whole).admits(given.as_given(i)), i);

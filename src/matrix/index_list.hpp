@@ -28,7 +28,7 @@ struct IndexView {
 };
 
 /// The numbers from `low` to `high`, both included.
-struct Range {
+struct Bounds {
   Offset low;
   Offset high;
 

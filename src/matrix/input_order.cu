@@ -4,7 +4,7 @@
 
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
-#include "matrix/transfer.hpp"
+#include "backend/transfer.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -1,6 +1,7 @@
 // The positions of a matrix's entries, apart from their values and scalar type.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 
@@ -32,6 +33,13 @@ struct PatternView {
     return entry < end && columns[entry] == column ? entry : -1;
   }
 };
+
+template <class N>
+struct CsrView : PatternView {
+  const N* values;
+};
+
+inline Offset mean_length(const PatternView& A) { return ceil_div(A.nnz, std::max(A.rows, 1)); }
 
 /// CSR offsets and columns, each row's ascending and distinct. It never changes, so copies of a
 /// matrix share it.

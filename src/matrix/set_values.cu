@@ -127,10 +127,6 @@ void Matrix<T>::add_values(const Matrix& other) {
   template void Matrix<T>::add_values(std::span<const T>); \
   template void Matrix<T>::set_values(const Matrix&);      \
   template void Matrix<T>::add_values(const Matrix&)
-
-SPARSA_INSTANTIATE_SETTERS(float);
-SPARSA_INSTANTIATE_SETTERS(double);
-SPARSA_INSTANTIATE_SETTERS(std::complex<float>);
-SPARSA_INSTANTIATE_SETTERS(std::complex<double>);
+SPARSA_FOR_EACH_SCALAR(SPARSA_INSTANTIATE_SETTERS);
 
 }  // namespace sparsa

@@ -85,6 +85,12 @@ template <Scalar T>
   return Matrix<T>(std::make_shared<MatrixState<T>>(std::move(pattern), std::move(values)));
 }
 
+/// Its values are yet to be written.
+template <Scalar T>
+[[nodiscard]] Matrix<T> unset_matrix(const std::shared_ptr<const Pattern>& pattern) {
+  return make_matrix(pattern, Buffer<T>(pattern->device(), pattern->nnz()));
+}
+
 template <Scalar T>
 [[nodiscard]] PatternView pattern_of(const Matrix<T>& A) {
   return A.state()->pattern->view();

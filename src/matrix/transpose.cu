@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "backend/log.hpp"
-#include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
 #include "matrix/cpu/transpose.hpp"
 
@@ -18,14 +17,25 @@ Buffer<Offset> sort_by_column(const Device& device, PatternView A, Offset* offse
   for_each_item(device, A.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
     unsorted[entry] = static_cast<std::uint64_t>(row) << 32 | A.columns[entry];
   }));
-  Buffer<Offset> sources =
-      sort_keys(keys, static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols))));
+  if (A.nnz > 0) {
+    Buffer<std::uint64_t> spare(device, A.nnz);
+    const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols)));
+    if (device.context().sort({unsorted, nullptr}, {spare.data(), nullptr}, A.nnz, bits).keys !=
+        unsorted)
+      keys = std::move(spare);
+  }
 
+  Buffer<Offset> sources(device, A.nnz);
+  Offset* source = sources.data();
   std::uint64_t* sorted = keys.data();
-  for_each(device, A.nnz, SPARSA_KERNEL((Offset i), {
-    column[i] = static_cast<Index>(sorted[i] >> 32);
-    sorted[i] &= 0xffffffff;
-  }));
+  for_each(device, A.nnz,
+      SPARSA_KERNEL((Offset i),
+          {
+            column[i] = static_cast<Index>(sorted[i] >> 32);
+            sorted[i] &= 0xffffffff;
+            source[i] = A.find(column[i], static_cast<Offset>(sorted[i]));
+          }),
+      2);
   for_each(device, Offset{A.cols} + 1, SPARSA_KERNEL((Offset row), {
     offset[row] = lower_bound(sorted, 0, A.nnz, static_cast<std::uint64_t>(row));
   }));
@@ -65,10 +75,7 @@ namespace {
 template <Scalar T>
 struct Transposed final : Derived<T> {
   Transposed(const MatrixState<T>& A, Op how)
-      : transposition(*A.pattern),
-        op(how),
-        matrix(
-            make_matrix(transposition.pattern, Buffer<T>(A.pattern->device(), A.pattern->nnz()))) {
+      : transposition(*A.pattern), op(how), matrix(unset_matrix<T>(transposition.pattern)) {
     matrix.set_layout(A.layout());
   }
 

@@ -3,6 +3,7 @@
 
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
+#include "backend/transfer.hpp"
 #include "matrix/checks.hpp"
 #include "matrix/pattern.hpp"
 
@@ -102,12 +103,7 @@ void copy(const Vector<T>& x, Vector<T>& y) {
   const detail::Logged logged("VecCopy", y.device(), {.bytes = 2.0 * sizeof(T) * x.size()});
   const Access<const T> from = x.read(Side::device);
   const Access<T> to = y.write(Side::device);
-  // Each stream must be done with its side before the other touches it.
-  const bool crosses = x.device() != y.device();
-  if (crosses) x.device().synchronize();
-  const Device& mover = y.device().is_cuda() ? y.device() : x.device();
-  mover.context().copy(to.data(), from.data(), from.size() * sizeof(T));
-  if (crosses) mover.synchronize();
+  detail::copy_between<T>(x.device(), from, y.device(), to.data());
 }
 
 SPARSA_INSTANTIATE_CLASS(Vector);

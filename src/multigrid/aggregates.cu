@@ -3,7 +3,6 @@
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
 #include "backend/uniform.hpp"
-#include "product/teams.hpp"
 
 namespace sparsa::detail {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
+#include "matrix/entries.hpp"
 #include "matrix/transpose.hpp"
 #include "multigrid/aggregates.hpp"
 #include "multigrid/level.hpp"
 #include "multigrid/workspace.hpp"
-#include "multiply/entries.hpp"
 #include "product/triple_plan.hpp"
 
 namespace sparsa::detail {

@@ -1,8 +1,8 @@
 #include "multigrid/level.hpp"
 
+#include "backend/patterns.hpp"
 #include "krylov/estimates.hpp"
 #include "krylov/matrix_operator.hpp"
-#include "krylov/space.hpp"
 
 namespace sparsa::detail {
 namespace {

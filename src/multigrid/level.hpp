@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/single.hpp"
+#include "matrix/entries.hpp"
 #include "matrix/state.hpp"
-#include "multiply/entries.hpp"
 
 namespace sparsa::detail {
 
@@ -18,12 +18,6 @@ struct Factors {
     return inverted && entries[i] != Number<T>{} ? Number<T>{1} / entries[i] : entries[i];
   }
 };
-
-/// Its values are yet to be written.
-template <Scalar T>
-[[nodiscard]] Matrix<T> unset_matrix(const std::shared_ptr<const Pattern>& pattern) {
-  return make_matrix(pattern, Buffer<T>(pattern->device(), pattern->nnz()));
-}
 
 template <Scalar L, Scalar T>
 [[nodiscard]] Matrix<L> shaped_like(const Matrix<T>& A) {

@@ -1,7 +1,6 @@
 #include "multigrid/tentative.hpp"
 
 #include "backend/patterns.hpp"
-#include "product/teams.hpp"
 
 namespace sparsa::detail {
 namespace {

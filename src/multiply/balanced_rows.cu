@@ -1,7 +1,7 @@
 #include "multiply/balanced_rows.hpp"
 
 #include "backend/ordering.hpp"
-#include "matrix/pack_rows.hpp"
+#include "backend/pack_rows.hpp"
 
 namespace sparsa::detail {
 namespace {

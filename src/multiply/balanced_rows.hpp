@@ -1,12 +1,12 @@
 // The schedule for uneven rows, which are multiplied in the CSR arrays.
 //
-// Rows are packed into warps (see matrix/row_packs.hpp). Those too long for one warp are cut into
+// Rows are packed into warps (see backend/row_packs.hpp). Those too long for one warp are cut into
 // pieces, whose sums are added in a fixed order.
 #pragma once
 
 #include <cstdint>
 
-#include "matrix/row_packs.hpp"
+#include "backend/row_packs.hpp"
 #include "multiply/hot_columns.hpp"
 
 namespace sparsa::detail {

@@ -6,11 +6,6 @@
 
 namespace sparsa::detail {
 
-template <class N>
-struct CsrView : PatternView {
-  const N* values;
-};
-
 /// z = alpha A x + beta y for one column, and then *dot = w^H z if `dot` is set.
 template <Scalar T>
 struct Operands {

@@ -52,7 +52,7 @@ Plan<T>::Plan(const MatrixState<T>& A, Op op)
     : op_(op), pattern_(A.pattern), piece_sums_(device()) {
   const Logged logged("MatMultPlan", device());
   csr_ = {pattern_->view(), nullptr};
-  Schedule schedule = plan_schedule(*pattern_, A.layout(), sizeof(T));
+  RowSplit schedule = split_rows(*pattern_, A.layout(), sizeof(T));
   if (schedule.slices) slices_.emplace(*pattern_, std::move(*schedule.slices));
   balanced_ = std::move(schedule.balanced);
   balanced_entries_ = schedule.balanced_entries;
@@ -99,7 +99,10 @@ void Plan<T>::apply(const BlockOperands<T>& block) const {
   const Logged logged(op_ == Op::plain ? "MatMult" : "MatMultTranspose", device(), cost);
   if (block.first.alpha == Number<T>{}) return finish_as_empty(device(), csr_.rows, block);
   // The reads of a power-law matrix are mostly of x, of which a cache holds one column at best.
-  const bool one_by_one = block.columns == 1 || (balanced_ && balanced_->hot.columns.size() > 0);
+  // Hot columns serve one column of x at a time, which pays once four of those outgrow L2.
+  const bool is_long = csr_.cols * sizeof(T) > 8 << 20;
+  const bool one_by_one =
+      block.columns == 1 || (is_long && balanced_ && balanced_->hot.columns.size() > 0);
   if (!one_by_one || !block.has_whole_columns()) return apply_to_block(block);
   for (Index j = 0; j < block.columns; ++j) apply_to_column(block.part(j).first);
 }

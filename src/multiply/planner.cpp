@@ -32,16 +32,16 @@ class Planner {
         row_limit_(row_limit_for(pattern, layout)),
         rows_(survey_rows(pattern, row_limit_)) {}
 
-  [[nodiscard]] Schedule plan() const {
+  [[nodiscard]] RowSplit plan() const {
     std::optional<SliceSizes> sizes = choose();
     if (!sizes) return all_balanced();
-    Schedule schedule{Slices(pattern_, std::move(*sizes)), {}, rows_.long_entries};
+    RowSplit schedule{Slices(pattern_, std::move(*sizes)), {}, rows_.long_entries};
     if (rows_.long_entries > 0) schedule.balanced.emplace(pattern_, row_limit_ + 1);
     return schedule;
   }
 
  private:
-  [[nodiscard]] Schedule all_balanced() const {
+  [[nodiscard]] RowSplit all_balanced() const {
     BalancedRows rows(pattern_, mostly_empty() ? 1 : 0);
     if (layout_ == Layout::automatic)
       rows.hot = find_hot_columns(pattern_, static_cast<std::size_t>(scalar_size_));
@@ -158,7 +158,7 @@ class Planner {
 
 }  // namespace
 
-Schedule plan_schedule(const Pattern& pattern, Layout layout, std::size_t scalar_size) {
+RowSplit split_rows(const Pattern& pattern, Layout layout, std::size_t scalar_size) {
   return Planner(pattern, layout, scalar_size).plan();
 }
 

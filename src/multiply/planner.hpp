@@ -9,14 +9,13 @@
 namespace sparsa::detail {
 
 /// Each row's entries are in one of the two parts.
-struct Schedule {
+struct RowSplit {
   std::optional<Slices> slices;
   std::optional<BalancedRows> balanced;
   Offset balanced_entries = 0;
 };
 
 /// Chooses, among what `layout` allows, whatever moves the fewest bytes. It reads no values.
-[[nodiscard]] Schedule plan_schedule(
-    const Pattern& pattern, Layout layout, std::size_t scalar_size);
+[[nodiscard]] RowSplit split_rows(const Pattern& pattern, Layout layout, std::size_t scalar_size);
 
 }  // namespace sparsa::detail

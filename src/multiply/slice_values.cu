@@ -45,7 +45,7 @@ void gather(PatternView A, const N* csr_values, const Slices& layout, N* values)
             const Offset first = first_slot + begin * height + i % height;
             gather_row(row, sources + first, values + first, end - begin, height);
           }),
-      1 + A.nnz / std::max(A.rows, 1));
+      mean_length(A));
 }
 
 /// The diagonals as they are stored.

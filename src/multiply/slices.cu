@@ -45,8 +45,6 @@ RowDealer dealer_for(const Pattern& pattern, const SliceSizes& sizes) {
       sizes.choice.row_limit};
 }
 
-Offset mean_length(PatternView A) { return 1 + A.nnz / std::max(A.rows, 1); }
-
 /// Fills in `row_slots` and `first_group`, and returns the number of groups.
 Offset count_groups(const Pattern& pattern, SliceSizes& sizes) {
   const Device& device = pattern.device();

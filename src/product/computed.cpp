@@ -29,8 +29,7 @@ ComputedState<T>::ComputedState(std::vector<Place<T>> places, const char* operat
 
 template <Scalar T>
 Shape ComputedState<T>::shape(int place) const {
-  const Shape stored = stored_pattern(operand(place)).shape();
-  return operand(place).op == Op::plain ? stored : Shape{stored.cols, stored.rows};
+  return under(operand(place).op, stored_pattern(operand(place)).shape());
 }
 
 template <Scalar T>
@@ -60,7 +59,7 @@ Budget ComputedState<T>::budget(const ProductOptions& options) const {
 template <Scalar T>
 void ComputedState<T>::make_result(
     const std::shared_ptr<const Pattern>& pattern, const Budget& budget) {
-  result_ = make_matrix(pattern, Buffer<T>(device_, pattern->nnz()));
+  result_ = unset_matrix<T>(pattern);
   workspace_bytes_ = budget.spent();
 }
 

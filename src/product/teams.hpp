@@ -24,6 +24,4 @@ class Teams {
   int shift_;
 };
 
-inline Offset mean_length(const PatternView& A) { return ceil_div(A.nnz, std::max(A.rows, 1)); }
-
 }  // namespace sparsa::detail

@@ -4,7 +4,7 @@
 #include "factor/block_inverse.hpp"
 #include "factor/factor_state.hpp"
 #include "krylov/row_scales.hpp"
-#include "multiply/entries.hpp"
+#include "matrix/entries.hpp"
 #include "multiply/plan.hpp"
 #include "solver/multigrid.hpp"
 

@@ -135,7 +135,7 @@ const Operator<T>& Subject<T>::map() const {
 }
 
 template <Scalar T>
-Entries<T> Subject<T>::entries() const {
+OwnEntries<T> Subject<T>::entries() const {
   return {planned_ ? &planned_->plan().csr() : nullptr, whole_.get(), op_};
 }
 

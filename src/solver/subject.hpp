@@ -42,7 +42,6 @@ class Subject {
   [[nodiscard]] Shape shape() const { return shape_; }
   [[nodiscard]] Shape own_shape() const { return own_; }
   [[nodiscard]] Offset nnz() const;
-  [[nodiscard]] Op op() const { return op_; }
   [[nodiscard]] bool conjugates() const { return conjugates_; }
   [[nodiscard]] double infinity_norm() const { return infinity_norm_; }
   [[nodiscard]] bool is_hermitian() const;
@@ -70,7 +69,7 @@ class Subject {
 
  private:
   [[nodiscard]] const Operator<T>& map() const;
-  [[nodiscard]] Entries<T> entries() const;
+  [[nodiscard]] OwnEntries<T> entries() const;
   void spread_over(const Communicator& ranks);
   void check_null_space();
 

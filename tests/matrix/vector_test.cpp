@@ -157,6 +157,17 @@ DEVICE_TEST(Vector, WrappedMemoryIsUsedInPlace) {
   EXPECT_EQ(values_of(owner), (Values{1, 20, 7}));
 }
 
+DEVICE_TEST(Vector, AnAccessCopiesToAnArrayOfItsOwnSize) {
+  const Vector<T> x = vector_of<T>({1, 2, 3}, device);
+  for (const Side side : {Side::device, Side::host}) {
+    std::vector<T> array(3);
+    x.read(side).copy_to(array);
+    EXPECT_THAT(array, testing::ElementsAre(1, 2, 3));
+    array.pop_back();
+    EXPECT_THAT([&] { x.read(side).copy_to(array); }, Refuses("16 bytes", "take 24"));
+  }
+}
+
 DEVICE_TEST(Vector, CopiesBetweenDevices) {
   Vector<T> there(2, device);
   Vector<T> back(2, Device::cpu());

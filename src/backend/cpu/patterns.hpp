@@ -84,13 +84,12 @@ void for_each_item(Segments segments, const Body& body) {
 }
 
 template <class Sum, class Map, class Store>
-void reduce_segments(Segments segments, const Map& map, const Store& store) {
+void reduce_segments(Segments segments, Offset longest, const Map& map, const Store& store) {
   const auto one = [=](Offset i) {
     const auto segment = static_cast<Index>(i);
     Sum sum{};
-    for (Offset item = segments.offsets[i]; item < segments.offsets[i + 1]; ++item) {
-      sum = sum + map(segment, item);
-    }
+    const Offset end = segments.offsets[i] + segments.length(i, longest);
+    for (Offset item = segments.offsets[i]; item < end; ++item) sum = sum + map(segment, item);
     store(segment, sum);
   };
   cpu::for_each(segments.count, one, 1 + segments.items / std::max(segments.count, 1));

@@ -129,7 +129,6 @@ Gpu::~Gpu() {
 
 int Gpu::multiprocessors() const { return card_.properties.multiProcessorCount; }
 std::size_t Gpu::l2_bytes() const { return card_.properties.l2CacheSize; }
-bool Gpu::overlaps_launches() const { return card_.properties.major >= 9; }
 std::string Gpu::description() const { return card_.properties.name; }
 MemoryUse Gpu::memory_use() const { return card_.tally.total(); }
 std::size_t Gpu::memory_capacity() const { return card_.properties.totalGlobalMem; }

@@ -68,9 +68,6 @@ class Gpu final : public Context {
   [[nodiscard]] int multiprocessors() const;
   [[nodiscard]] std::size_t l2_bytes() const;
 
-  /// Whether a kernel can be set up while the one before it still runs (compute capability 9).
-  [[nodiscard]] bool overlaps_launches() const;
-
   [[nodiscard]] const Scratch& scratch() const { return scratch_; }
 
   /// What the work that `enqueue` queues leaves in the scratch memory's `result`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "backend/cuda/context.cuh"
 
@@ -9,6 +10,10 @@ namespace sparsa::detail::cuda {
 
 inline constexpr int warp_size = 32;
 inline constexpr int block_size = 256;
+inline constexpr int block_warps = block_size / warp_size;
+
+/// The shared memory that a block gets without asking for more.
+inline constexpr std::size_t shared_bytes_unasked = 48 << 10;
 
 /// `blocks`, or as many as a multiprocessor of the GPU being compiled for can hold.
 constexpr int fitting_blocks([[maybe_unused]] int threads, int blocks) {
@@ -35,13 +40,13 @@ struct Grid {
   int threads = block_size;
   Offset layers = 1;
   std::size_t shared_bytes = 0;
-  bool all_at_once =
-      false;  ///< A cooperative launch, which starts only when every block has a place.
+  bool all_at_once = false;  ///< A cooperative launch starts only when every block has a place.
+  int cluster = 1;           ///< Blocks in place of each, where the GPU can. See cluster.cuh.
 };
 
 struct KernelFacts {
   int resident_blocks;  ///< On one multiprocessor.
-  bool awaits_turn;     ///< Not if it was compiled for an older GPU.
+  bool is_for_hopper;   ///< Or later. Only then does it await its turn, or know of clusters.
   std::size_t static_shared_bytes;
 };
 
@@ -71,30 +76,32 @@ template <auto Function, class... Arguments>
 void launch(const Gpu& gpu, Grid grid, const Arguments&... arguments) {
   if (grid.blocks == 0) return;
   const Current current(gpu.ordinal());
-  if (grid.shared_bytes > 0) {
+  const KernelFacts& facts = facts_of<Function>(gpu, grid.threads);
+  if (grid.shared_bytes + facts.static_shared_bytes > shared_bytes_unasked) {
     // Always the most, so that a launch from another thread cannot lower it.
-    const std::size_t most =
-        gpu.shared_memory() - facts_of<Function>(gpu, grid.threads).static_shared_bytes;
+    const std::size_t most = gpu.shared_memory() - facts.static_shared_bytes;
     check(cudaFuncSetAttribute(
               Function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most)),
         "reserving shared memory");
   }
-  cudaLaunchAttribute how{};
+  std::array<cudaLaunchAttribute, 2> how{};
   if (grid.all_at_once) {
-    how.id = cudaLaunchAttributeCooperative;
-    how.val.cooperative = 1;
+    how[0].id = cudaLaunchAttributeCooperative;
+    how[0].val.cooperative = 1;
   } else {
-    how.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    how.val.programmaticStreamSerializationAllowed =
-        gpu.overlaps_launches() && facts_of<Function>(gpu, grid.threads).awaits_turn ? 1 : 0;
+    how[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    how[0].val.programmaticStreamSerializationAllowed = facts.is_for_hopper ? 1 : 0;
   }
+  const unsigned cluster = facts.is_for_hopper ? grid.cluster : 1;
+  how[1].id = cudaLaunchAttributeClusterDimension;
+  how[1].val.clusterDim = {1, 1, cluster};
   const cudaLaunchConfig_t configuration{
-      .gridDim = dim3(grid.blocks, grid.layers),
+      .gridDim = dim3(grid.blocks, grid.layers, cluster),
       .blockDim = dim3(grid.threads),
       .dynamicSmemBytes = grid.shared_bytes,
       .stream = gpu.queue(),
-      .attrs = &how,
-      .numAttrs = 1,
+      .attrs = how.data(),
+      .numAttrs = cluster > 1 ? 2U : 1U,
   };
   check(cudaLaunchKernelEx(&configuration, Function, arguments...), "a kernel launch");
 }

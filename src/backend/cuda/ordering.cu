@@ -73,6 +73,8 @@ Pairs Gpu::sort(Pairs pairs, Pairs spare, Offset count, int bits) {
   cub::DoubleBuffer keys(pairs.keys, spare.keys);
   cub::DoubleBuffer payloads(pairs.payloads, spare.payloads);
   with_workspace(*this, "a sort", [&](void* workspace, std::size_t& bytes) {
+    if (pairs.payloads == nullptr)
+      return cub::DeviceRadixSort::SortKeys(workspace, bytes, keys, count, 0, bits, queue());
     return cub::DeviceRadixSort::SortPairs(
         workspace, bytes, keys, payloads, count, 0, bits, queue());
   });

@@ -59,11 +59,10 @@ void for_each_item(const Device& device, Segments segments, const Body& body) {
 /// block.
 template <class Sum, class Map, class Store>
 __global__ void __launch_bounds__(block_size)
-    reduce_segments_kernel(Segments segments, int shift, Map map, Store store) {
+    reduce_segments_kernel(Segments segments, Offset longest, int shift, Map map, Store store) {
   await_turn();
   const auto length_of = [&](Offset segment) {
-    return segment < segments.count ? segments.offsets[segment + 1] - segments.offsets[segment]
-                                    : -1;
+    return segment < segments.count ? segments.length(segment, longest) : -1;
   };
   const auto sum_over = [&](Offset segment, int first, int step) {
     Sum sum{};
@@ -80,7 +79,7 @@ __global__ void __launch_bounds__(block_size)
   const Offset mine = thread_index() >> shift;
   const Offset length = length_of(mine);
   const bool is_short = length >= 0 && length <= 32 * lanes;
-  Sum sum = is_short ? sum_over(mine, rank, lanes) : Sum{};
+  Sum sum = is_short && length > 0 ? sum_over(mine, rank, lanes) : Sum{};
   for (int distance = lanes / 2; distance > 0; distance /= 2)
     sum = sum + shuffle_down(sum, distance);
   if (is_short && rank == 0) store(static_cast<Index>(mine), sum);
@@ -103,14 +102,16 @@ __global__ void __launch_bounds__(block_size)
 }
 
 template <class Sum, class Map, class Store>
-void reduce_segments(
-    const Device& device, Segments segments, Sum /*zero*/, const Map& map, const Store& store) {
-  // Up to eight items a lane, or two where that leaves the GPU idle.
+void reduce_segments(const Device& device, Segments segments, Offset longest, Sum /*zero*/,
+    const Map& map, const Store& store) {
+  // Up to eight items a lane. Where that leaves the GPU idle, more lanes help any long segments.
+  const Offset count = std::max(segments.count, 1);
   const Offset each = segments.items > 1 << 20 ? 8 : 2;
-  const Offset lanes = ceil_div(segments.items, each * std::max(segments.count, 1));
+  const Offset lanes = std::max(ceil_div(segments.items, each * count), ceil_div(1 << 19, count));
   const int shift = std::bit_width(std::clamp<std::size_t>(lanes, 1, warp_size) - 1);
   launch<reduce_segments_kernel<Sum, Map, Store>>(Gpu::of(device),
-      {ceil_div(Offset{segments.count} << shift, block_size)}, segments, shift, map, store);
+      {ceil_div(Offset{segments.count} << shift, block_size)}, segments, longest, shift, map,
+      store);
 }
 
 }  // namespace sparsa::detail::cuda

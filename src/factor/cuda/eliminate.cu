@@ -4,11 +4,11 @@
 // entries fall in it, then wait once for all their values, and only then subtract them. So the
 // searches are done before the row's turn comes.
 #include "backend/cuda/loads.cuh"
+#include "backend/cuda/pack_lane.cuh"
 #include "backend/sums.hpp"
 #include "factor/cuda/in_order.cuh"
 #include "factor/cuda/waiting.cuh"
 #include "factor/elimination.hpp"
-#include "matrix/cuda/pack_lane.cuh"
 
 namespace sparsa::detail::cuda {
 namespace {

@@ -6,7 +6,7 @@
 #include "factor/cuda/in_order.cuh"
 #include "factor/cuda/waiting.cuh"
 #include "factor/substitution.hpp"
-#include "matrix/cuda/pack_lane.cuh"
+#include "backend/cuda/pack_lane.cuh"
 
 namespace sparsa::detail::cuda {
 namespace {

@@ -1,8 +1,8 @@
 // A power-law graph (Chakrabarti, Zhan and Faloutsos, SDM 2004) as a diagonally dominant matrix.
-#include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
 #include "io/generate/models.hpp"
 #include "io/generate/random.hpp"
+#include "matrix/arrangement.hpp"
 #include "matrix/state.hpp"
 
 namespace sparsa::detail {
@@ -30,24 +30,7 @@ std::shared_ptr<const Pattern> rmat_pattern(Size size, const Device& device) {
   std::uint64_t* drawn = keys.data();
   for_each(device, draws,
       SPARSA_KERNEL((Offset i), { drawn[i] = i < rows ? i * rows + i : draw_edge(i, scale); }));
-  static_cast<void>(sort_keys(keys, 2 * scale));
-
-  const std::uint64_t* key = keys.data();
-  Buffer<Offset> places(device, draws + 1);
-  Offset* place = places.data();
-  for_each(
-      device, draws, SPARSA_KERNEL((Offset i), { place[i] = i == 0 || key[i] != key[i - 1]; }));
-  Buffer<Index> columns(device, counts_to_offsets(places));
-  Buffer<Offset> offsets(device, rows + 1);
-  Index* column = columns.data();
-  Offset* offset = offsets.data();
-  for_each(device, draws, SPARSA_KERNEL((Offset i), {
-    if (place[i + 1] > place[i]) column[place[i]] = static_cast<Index>(key[i] & (rows - 1));
-  }));
-  for_each(device, rows + 1, SPARSA_KERNEL((Offset row), {
-    offset[row] = place[lower_bound(key, 0, draws, static_cast<std::uint64_t>(row * rows))];
-  }));
-  return std::make_shared<Pattern>(Shape{rows, rows}, std::move(offsets), std::move(columns));
+  return arrange(KeyFormat({rows, rows}), std::move(keys)).pattern;
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ double row_count(const Generator<T>& generator, Size size) {
 /// A graph's peak is in the sort, with two copies of a key and a position for each edge.
 template <Scalar T>
 double bytes_a_row(const Generator<T>& generator, Size size) {
-  if (generator.dimensions == 0) return 32.0 * (size.edges + 1);
+  if (generator.dimensions == 0) return sizeof(Offset) + 36.0 * (size.edges + 1);
   return sizeof(Offset) + generator.row_length * (sizeof(Index) + sizeof(T));
 }
 

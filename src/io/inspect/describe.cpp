@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "io/inspect/host_pattern.hpp"
+#include "io/inspect/open_pattern.hpp"
 #include "sparsa/matrix_ops.hpp"
 
 namespace sparsa {
@@ -149,7 +149,7 @@ void add_diagonal(SquareSummary& summary, const PatternView& A, const T* values)
 
 template <Scalar T>
 Description describe(const Matrix<T>& A) {
-  const HostPattern pattern(A);
+  const OpenPattern pattern(A);
   const Access<const T> values = A.read_values(Side::host);
   Description description{summary_of(pattern.view()), summary_of(values), {}};
   if (A.rows() != A.cols()) return description;

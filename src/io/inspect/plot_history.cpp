@@ -10,12 +10,12 @@
 namespace sparsa {
 namespace {
 
-using detail::Point;
+using detail::Pixel;
 using detail::Svg;
 
-constexpr Point page{720, 450};
-constexpr Point corner{80, 50};
-constexpr Point frame{610, 340};
+constexpr Pixel page{720, 450};
+constexpr Pixel corner{80, 50};
+constexpr Pixel frame{610, 340};
 
 bool can_be_drawn(double residual) { return residual > 0 && std::isfinite(residual); }
 
@@ -39,7 +39,7 @@ struct Axes {
   }
 
   /// A residual of zero lies on the lower edge.
-  [[nodiscard]] Point at(double step, double power) const {
+  [[nodiscard]] Pixel at(double step, double power) const {
     const double down = std::clamp((highest - power) / (highest - lowest), 0.0, 1.0);
     return {corner.x + frame.x * step / steps, corner.y + frame.y * down};
   }
@@ -50,18 +50,18 @@ struct Axes {
 };
 
 void draw_axes(Svg& svg, const Axes& axes) {
-  const auto rule = [&](Point from, char direction, double length) {
+  const auto rule = [&](Pixel from, char direction, double length) {
     svg.element("path",
         fmt::format(R"(d="M{:.1f} {:.1f}{}{}" stroke="#ddd")", from.x, from.y, direction, length));
   };
   for (int power = axes.highest; power >= axes.lowest;
       power -= round_step(axes.highest - axes.lowest)) {
-    const Point left = axes.at(0, power);
+    const Pixel left = axes.at(0, power);
     rule(left, 'h', frame.x);
     svg.text({left.x - 8, left.y + 4}, fmt::format("1e{}", power), R"(text-anchor="end")");
   }
   for (Offset step = 0; step <= static_cast<Offset>(axes.steps); step += round_step(axes.steps)) {
-    const Point bottom = axes.at(static_cast<double>(step), axes.lowest);
+    const Pixel bottom = axes.at(static_cast<double>(step), axes.lowest);
     rule(bottom, 'v', -frame.y);
     svg.text({bottom.x, bottom.y + 20}, fmt::format("{}", step), R"(text-anchor="middle")");
   }
@@ -79,7 +79,7 @@ void draw_curve(Svg& svg, const Axes& axes, std::span<const double> residuals) {
     const auto [low, high] = std::minmax_element(first, last);
     for (const auto step : {std::min(low, high), std::max(low, high)}) {
       if (std::isnan(*step)) continue;
-      const Point point = axes.at(static_cast<double>(step - residuals.begin()), std::log10(*step));
+      const Pixel point = axes.at(static_cast<double>(step - residuals.begin()), std::log10(*step));
       points += fmt::format("{:.1f},{:.1f} ", point.x, point.y);
     }
     first = last;

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "io/inspect/host_pattern.hpp"
+#include "io/inspect/open_pattern.hpp"
 #include "io/inspect/svg.hpp"
 #include "sparsa/plot.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 constexpr Offset most_cells = 400;
 constexpr double long_side = 800;
-constexpr Point corner{96, 88};
+constexpr Pixel corner{96, 88};
 
 /// From one entry in a cell to the fullest cell. Even the first stands out from the page.
 constexpr std::array shades{"#8fb8de", "#5b94c8", "#2f69a8", "#0b3268"};
@@ -52,7 +52,7 @@ struct Grid {
 };
 
 /// One path for each shade, with a stroke for each run of cells.
-void draw_cells(Svg& svg, const Grid& grid, Point size) {
+void draw_cells(Svg& svg, const Grid& grid, Pixel size) {
   std::array<std::string, shades.size()> paths;
   for (Offset row = 0; row < grid.cells.rows; ++row) {
     for (Offset start = 0, end = 0; start < grid.cells.cols; start = end) {
@@ -71,7 +71,7 @@ void draw_cells(Svg& svg, const Grid& grid, Point size) {
   }
 }
 
-void draw_frame(Svg& svg, const PatternView& A, Point size) {
+void draw_frame(Svg& svg, const PatternView& A, Pixel size) {
   svg.element("rect", fmt::format(R"(x="{}" y="{}" width="{:.1f}" height="{:.1f}" {})", corner.x,
                           corner.y, size.x, size.y, R"(fill="none" stroke="#888")"));
   constexpr std::string_view to_the_left = R"(text-anchor="end")";
@@ -86,8 +86,8 @@ std::string draw(const PatternView& A, std::string_view title) {
   const Grid grid(A);
   // In proportion, unless that would leave a sliver.
   const double unit = long_side / std::max({A.rows, A.cols, 1});
-  const Point size{std::max(unit * A.cols, long_side / 8), std::max(unit * A.rows, long_side / 8)};
-  const Point page{2 * corner.x + long_side, corner.y + size.y + 24};
+  const Pixel size{std::max(unit * A.cols, long_side / 8), std::max(unit * A.rows, long_side / 8)};
+  const Pixel page{2 * corner.x + long_side, corner.y + size.y + 24};
   Svg svg(page, title);
   std::string caption = fmt::format("{} x {}, {} entries", A.rows, A.cols, A.nnz);
   if (grid.each != Shape{1, 1}) {
@@ -104,7 +104,7 @@ std::string draw(const PatternView& A, std::string_view title) {
 
 template <Scalar T>
 std::string plot_pattern(const Matrix<T>& A, std::string_view title) {
-  return draw(HostPattern(A).view(), title);
+  return draw(OpenPattern(A).view(), title);
 }
 
 SPARSA_INSTANTIATE(plot_pattern);

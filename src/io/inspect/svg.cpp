@@ -43,7 +43,7 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
-Svg::Svg(Point size, std::string_view title)
+Svg::Svg(Pixel size, std::string_view title)
     : document_(fmt::format(
           R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
           R"(viewBox="0 0 {0:.0f} {1:.0f}" font-family="sans-serif" font-size="13" fill="#222">)"
@@ -58,7 +58,7 @@ Svg::Svg(Point size, std::string_view title)
       R"(text-anchor="middle" font-size="16")");
 }
 
-void Svg::text(Point at, std::string_view text, std::string_view attributes) {
+void Svg::text(Pixel at, std::string_view text, std::string_view attributes) {
   document_ += fmt::format(
       "<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", at.x, at.y, attributes, escaped(text));
 }

@@ -7,7 +7,7 @@
 namespace sparsa::detail {
 
 /// In pixels from the top left.
-struct Point {
+struct Pixel {
   double x = 0;
   double y = 0;
 };
@@ -16,10 +16,10 @@ struct Point {
 class Svg {
  public:
   /// A white page, whose heading is the title.
-  Svg(Point size, std::string_view title);
+  Svg(Pixel size, std::string_view title);
 
   /// Text stays text: markup in it is escaped, and what XML cannot hold becomes U+FFFD.
-  void text(Point at, std::string_view text, std::string_view attributes = "");
+  void text(Pixel at, std::string_view text, std::string_view attributes = "");
 
   /// Such as element("path", R"(d="M0 0h9" stroke="black")").
   void element(std::string_view name, std::string_view attributes);

@@ -1,6 +1,6 @@
 // Balanced CSR on the GPU: a warp for each pack of rows or piece of a row.
 #include "backend/cuda/loads.cuh"
-#include "matrix/cuda/pack_lane.cuh"
+#include "backend/cuda/pack_lane.cuh"
 #include "multiply/kernels.hpp"
 
 namespace sparsa::detail::cuda {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "backend/number.hpp"
 #include "matrix/transpose.hpp"
-#include "multiply/kernels.hpp"
 
 namespace sparsa::detail {
 

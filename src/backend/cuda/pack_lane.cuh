@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cuda/collective.cuh"
-#include "matrix/row_packs.hpp"
+#include "backend/row_packs.hpp"
 
 namespace sparsa::detail::cuda {
 

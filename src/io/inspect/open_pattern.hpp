@@ -6,10 +6,10 @@
 namespace sparsa::detail {
 
 /// A matrix's pattern, open on the host.
-class HostPattern {
+class OpenPattern {
  public:
   template <Scalar T>
-  explicit HostPattern(const Matrix<T>& A)
+  explicit OpenPattern(const Matrix<T>& A)
       : offsets_(A.offsets(Side::host)),
         columns_(A.columns(Side::host)),
         view_{A.rows(), A.cols(), A.nnz(), offsets_.data(), columns_.data()} {}
