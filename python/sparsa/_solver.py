@@ -169,6 +169,8 @@ class Preconditioner(Operator):
     """
 
     def __init__(self, A: Any, kind: str, options: str = "", **keywords: Any) -> None:
+        if "M" in keywords:
+            raise TypeError("a preconditioner is built from A, and takes no M")
         place = place_for(keywords.pop("device", None), A)
         dtype = keywords.pop("dtype", None)
         self._matrix = as_matrix(A, place, None if dtype is None else supported(dtype))

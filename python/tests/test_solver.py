@@ -146,6 +146,11 @@ def test_multigrid_follows_its_matrix_unless_frozen(device):
     assert sparsa.linalg.cg(4 * S, b, rtol=1e-8, M=M, maxiter=20)[1] == 0
 
 
+def test_a_preconditioner_takes_no_other(device):
+    with pytest.raises(TypeError, match="takes no M"):
+        sparsa.amg(laplacian(4), M=laplacian(4))
+
+
 def test_rigid_body_modes_strain_nothing_and_guide_multigrid(place):
     n = 8
     points = np.indices((n, n, n))[::-1].reshape(3, -1).T

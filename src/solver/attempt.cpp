@@ -167,10 +167,7 @@ Criteria Attempt<T>::criteria_for(std::optional<double> rtol, int budget) const 
       options_.method == Method::preonly && !is_complete(options_.preconditioner);
   return {.rtol = rtol.value_or(default_rtol<T>),
       .atol = options_.atol,
-      // CG's residual can grow by the root of the condition number while its error falls.
-      .divtol = options_.method == Method::cg && options_.divtol == Options{}.divtol
-                    ? 1e10
-                    : options_.divtol,
+      .divtol = divergence_limit(options_),
       .epsilon = std::numeric_limits<Real<T>>::epsilon(),
       .max_iterations = built_from_ ? std::min(options_.max_iterations, budget) : 0,
       // Ten times what a Krylov method needs in exact arithmetic.

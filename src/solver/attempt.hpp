@@ -7,6 +7,11 @@
 
 namespace sparsa::detail {
 
+/// CG's residual can grow by the root of the condition number while its error falls.
+inline double divergence_limit(const Options& options) {
+  return options.method == Method::cg && options.divtol == Options{}.divtol ? 1e10 : options.divtol;
+}
+
 template <Scalar T>
 class Attempt {
  public:

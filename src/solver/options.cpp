@@ -70,6 +70,10 @@ class Reader {
       const bool has_value = i + 1 < words.size() && !is_option(words[i + 1]);
       const std::size_t used = take(words[i], has_value ? words[i + 1] : "", depth);
       if (used == 0) others.push_back(words[i]);
+      // A file may have other programs' options too, and their values.
+      const bool is_stray = !is_option(words[i]) && (i == 0 || !is_option(words[i - 1]));
+      if (used == 0 && depth > 0 && (is_stray || words[i].starts_with(lead_ + "mat_")))
+        warn_once(words[i]);
       i += std::max<std::size_t>(used, 1);
     }
     return others;

@@ -1,6 +1,8 @@
 // Outcomes in words.
 #include "solver/printing.hpp"
 
+#include "solver/attempt.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -90,7 +92,7 @@ void print_view(const Options& options, double rtol, const std::string& precondi
   fmt::print("  maximum iterations={}, {}\n", options.max_iterations,
       options.initial_guess_nonzero ? "nonzero initial guess" : "initial guess is zero");
   fmt::print("  tolerances: relative={}, absolute={}, divergence={}\n", rtol, options.atol,
-      options.divtol);
+      divergence_limit(options));
   if (options.side != PcSide::automatic)
     fmt::print("  {} preconditioning\n", options.side == PcSide::left ? "left" : "right");
   fmt::print("  norm type: {}\n", name(options.norm_type));

@@ -184,6 +184,7 @@ class Solver<T>::State {
       set_up(ladder_->rung(columns), columns);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::memory || !ladder_->retreat()) throw;
+      ranks().fail_with_all(error.what());  // A rank cannot take another rung alone.
       set_up(ladder_->rung(columns), columns);
     }
   }

@@ -72,14 +72,14 @@ Next Watch<T>::observe(const Driver<T>& driver, const Request<T>& request) {
     if (options_.history) history_.push_back(step.residual_norm);
     stops_ |= options_.on_step && options_.on_step(step) == Next::stop;
   }
-  if (options_.on_progress && now >= next_progress_) {
+  // Ranks must call back and stop at the same step, and their clocks differ.
+  constexpr int steps_between_votes = 16;
+  const bool may_vote = ranks.is_alone() || step.iteration % steps_between_votes == 0;
+  if (options_.on_progress && may_vote && on_any(ranks, now >= next_progress_)) {
     next_progress_ = now + loop_slice * 9 / 10;
     stops_ |= options_.on_progress(step) == Next::stop;
   }
-  // Ranks must stop at the same step, and their clocks differ.
-  constexpr int steps_between_votes = 16;
-  const bool votes = ranks.is_alone() || options_.on_step ||
-                     (options_.on_progress && step.iteration % steps_between_votes == 0);
+  const bool votes = options_.on_step || (options_.on_progress && may_vote);
   return votes && on_any(ranks, stops_) ? Next::stop : Next::go_on;
 }
 

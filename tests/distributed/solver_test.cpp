@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "distributed/world.hpp"
 #include "solver/systems.hpp"
 #include "sparsa/matrix_ops.hpp"
@@ -176,6 +178,30 @@ DEVICE_TEST(AcrossRanks, ACallbackOnOneRankStopsAll) {
   if (is_last) options.on_progress = [](const Step&) { return Next::stop; };
   EXPECT_EQ(solve_across<T>(Model::laplacian(99), Values(99, 1), device, options).report.reason,
       Reason::diverged_user);
+}
+
+DEVICE_TEST(AcrossRanks, ProgressIsShownAtTheSameStepsWhateverEachClockSays) {
+  const Split split = Split::evenly(300);
+  const auto A = distribute<T>(Model::laplacian(300), split, split, device);
+  Vector<T> x = A.right_vector();
+  Vector<T> so_far = A.right_vector();
+  std::optional<Solver<T>> solver;
+  Values shown;
+  Options options{.method = Method::gmres, .preconditioner = Preconditioner::none};
+  options.max_iterations = 100;
+  options.on_progress = [&](const Step& step) {
+    solver->current_solution(so_far);
+    shown.emplace_back(step.iteration);
+    if (world().rank() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return Next::go_on;
+  };
+  solver.emplace(A, options);
+  EXPECT_EQ(solver->solve(distribute<T>(Values(300, 1), split, device), x).iterations, 100);
+  Values expected;
+  for (int rank = 0; rank < world().size(); ++rank)
+    expected.insert(expected.end(), shown.begin(), shown.end());
+  EXPECT_EQ(joined(shown), expected);
+  EXPECT_FALSE(shown.empty());
 }
 
 DEVICE_TEST(AcrossRanks, RanksThatDisagreeAreRefused) {

@@ -79,6 +79,12 @@ TEST(Options, AFileIsReadWhereItIsNamed) {
   EXPECT_EQ(options.atol, 0);
   EXPECT_EQ(options.max_iterations, 6);
 
+  std::ofstream(path) << "-snes_type ls\nksp_rtol -heat_pc_type sor\n-mat_block_sise 3";
+  testing::internal::CaptureStderr();
+  static_cast<void>(Options::parse("-options_file " + path));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+      "sparsa: ksp_rtol has no effect here\nsparsa: -mat_block_sise has no effect here\n");
+
   std::ofstream(path) << "-options_file " << path;
   EXPECT_THAT([&] { Options::parse("-options_file " + path); }, Refuses("includes itself"));
   std::filesystem::remove(path);
