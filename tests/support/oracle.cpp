@@ -156,7 +156,8 @@ double relative_error(const Values& a, const Values& b) {
 }
 
 void for_seeds(const std::function<void(Random&)>& property) {
-  constexpr int seeds = 30;
+  const char* given = std::getenv("SPARSA_TEST_SEEDS");
+  const int seeds = given != nullptr ? std::stoi(given) : 30;
   const int first = GTEST_FLAG_GET(random_seed) * seeds;
   for (int seed = first; seed < first + seeds && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -75,8 +75,8 @@ Model model_of(const Matrix<T>& A);
 /// |a - b| / |b| in the 2-norm.
 double relative_error(const Values& a, const Values& b);
 
-/// Checks a property for 30 seeds and names the first that fails. `--gtest_random_seed` picks
-/// others.
+/// Checks a property for 30 seeds, or SPARSA_TEST_SEEDS, and names the first that fails.
+/// `--gtest_random_seed` picks others.
 void for_seeds(const std::function<void(Random&)>& property);
 
 }  // namespace sparsa::test

@@ -2,26 +2,15 @@
 // is in registers before its unknowns are ready, so a level costs one trip to L2 and back, or much
 // less where it follows another in the same block.
 #include "backend/cuda/loads.cuh"
+#include "backend/cuda/pack_lane.cuh"
 #include "backend/sums.hpp"
+#include "factor/cuda/handover.cuh"
 #include "factor/cuda/in_order.cuh"
 #include "factor/cuda/waiting.cuh"
 #include "factor/substitution.hpp"
-#include "backend/cuda/pack_lane.cuh"
 
 namespace sparsa::detail::cuda {
 namespace {
-
-/// The unknowns, of which a block may also keep its own in shared memory.
-template <class N>
-struct Unknowns {
-  const N* all;
-  N* own;
-  Index first_own;
-
-  __device__ const N* operator[](Index position) const {
-    return own != nullptr && position >= first_own ? own + (position - first_own) : all + position;
-  }
-};
 
 /// Up to `entries_per_lane` terms of a row's sum.
 template <Scalar T, SolveLayout Layout>
@@ -48,13 +37,19 @@ class Terms {
     latest_ = warp_all(Largest<Index>{latest}).value;
   }
 
-  __device__ N sum(const Unknowns<N>& unknowns, Index reach) const {
+  __device__ N sum(const N* unknowns, const Handover<N>& near, Index reach) const {
     Awaited<N, entries_per_lane> needed;
 #pragma unroll
     for (int k = 0; k < entries_per_lane; ++k)
-      needed.expect(k, positions_[k] >= 0, unknowns[positions_[k]]);
-    const Index latest = std::min(latest_, unknowns.first_own);
-    needed.wait(reach > 0 && latest >= reach ? unknowns.all + (latest - reach) : nullptr);
+      needed.expect(k, positions_[k] >= 0 && !near.has(positions_[k]), unknowns + positions_[k]);
+    const int earlier_warps = near.warps_up_to(latest_);
+    const Index latest = std::min(latest_, near.first);
+    needed.wait(reach > 0 && latest >= reach ? unknowns + (latest - reach) : nullptr);
+    near.await(earlier_warps);
+#pragma unroll
+    for (int k = 0; k < entries_per_lane; ++k) {
+      if (near.has(positions_[k])) needed.values[k] = near[positions_[k]];
+    }
     N sum{};
 #pragma unroll
     for (int k = 0; k < entries_per_lane; ++k) sum += coefficients_[k] * needed.values[k];
@@ -68,9 +63,9 @@ class Terms {
 };
 
 /// With `Most` above 1, a warp solves its rows for one column after another, and the next level
-/// starts on the first column meanwhile. A block's `own` unknowns are `block_size` apart.
+/// starts on the first column meanwhile.
 template <SolveLayout Layout, int Most, Scalar T>
-__device__ void solve_pack(Substitution<T> solve, GpuTask task, Number<T>* own, Index first_own) {
+__device__ void solve_pack(Substitution<T> solve, GpuTask task, Handover<Number<T>> handover) {
   using N = Number<T>;
   const PackLane lane(task.pack);
   const Index number = solve.schedule.rows[lane.row];
@@ -85,26 +80,25 @@ __device__ void solve_pack(Substitution<T> solve, GpuTask task, Number<T>* own, 
 #pragma unroll 1
   for (int j = 0; j < (Most > 1 ? solve.count : 1); ++j) {
     const Substitution<T> one = solve.column(j);
-    const Unknowns<N> unknowns{
-        one.unknowns, own != nullptr ? own + j * block_size : nullptr, first_own};
+    const Handover<N> near = handover.column(j);
     // Only a row with the whole warp has more than one batch.
     constexpr int batch = entries_per_lane * warp_size;
     N sum{};
     Index first = 0;
 #pragma unroll 1
     for (; row.length - first > batch; first += batch) {
-      sum += Terms<T, Layout>(solve, row, first, lane).sum(unknowns, task.reach);
+      sum += Terms<T, Layout>(solve, row, first, lane).sum(one.unknowns, near, task.reach);
     }
     const auto equation = one.equation(lane.row, 0);
     if (j == 0) {
       last = {solve, row, first, lane};
       busy = warp_all(Largest<int>{std::min(lane.lanes, row.length)}).value;
     }
-    sum = lane.row_sum(sum + last.sum(unknowns, task.reach), busy);
-    if (lane.rank > 0) continue;
+    sum = lane.row_sum(sum + last.sum(one.unknowns, near, task.reach), busy);
     const N unknown = equation.start - equation.weight * sum;
-    one.store(lane.row, equation.result, unknown);
-    if (own != nullptr) publish(unknowns.own + (lane.row - first_own), unknown);
+    if (lane.rank == 0 && near.has(lane.row)) near[lane.row] = unknown;
+    near.pass_on();
+    if (lane.rank == 0) one.store(lane.row, equation.result, unknown);
   }
 }
 
@@ -113,24 +107,27 @@ struct WideLevels {
   static constexpr int blocks = (sizeof(T) == 16 ? 6 : 8) - (Most > 1 ? 1 : 0);
   Substitution<T> solve;
 
-  __device__ void operator()(GpuTask task) const {
-    solve_pack<Layout, Most>(solve, task, nullptr, std::numeric_limits<Index>::max());
-  }
+  __device__ void operator()(GpuTask task) const { solve_pack<Layout, Most>(solve, task, {}); }
 };
 
 /// A block takes consecutive tasks, and so passes several levels through its shared memory.
 template <Scalar T, SolveLayout Layout, int Most>
 __global__ void __launch_bounds__(block_size, 3) narrow_levels_kernel(
     Substitution<T> solve, const GpuTask* tasks, Offset count, Scratch scratch) {
-  __shared__ Number<T> own[Most * block_size];
-  for (int j = 0; j < Most; ++j) own[j * block_size + threadIdx.x] = pending<Number<T>>();
+  using Unknowns = BlockUnknowns<Number<T>>;
+  __shared__ alignas(Unknowns) std::byte memory[Most * sizeof(Unknowns)];
+  auto* columns = reinterpret_cast<Unknowns*>(memory);
+  if (threadIdx.x < Most * block_warps)
+    init(columns[threadIdx.x / block_warps].solved + threadIdx.x % block_warps, warp_size);
   await_turn();
-  const Offset first_task = block_in_order(scratch) * (block_size / warp_size);
-  if (first_task + threadIdx.x / warp_size >= count) return;
-  GpuTask task = tasks[first_task + threadIdx.x / warp_size];
-  task.reach =
-      std::max(task.reach, 2 * block_size / warp_size);  // The gate stays outside the block.
-  solve_pack<Layout, Most>(solve, task, own, tasks[first_task].pack.first);
+  const Offset first_task = block_in_order(scratch) * block_warps;
+  const auto warp = static_cast<int>(threadIdx.x / warp_size);
+  if (first_task + warp >= count) return;
+  GpuTask task = tasks[first_task + warp];
+  task.reach = std::max(task.reach, 2 * block_warps);  // The gate stays outside the block.
+  Handover<Number<T>> handover{columns, tasks[first_task].pack.first};
+  if (lane_index() < warp) handover.of_warp = tasks[first_task + lane_index()].pack.first;
+  solve_pack<Layout, Most>(solve, task, handover);
 }
 
 template <Scalar T, SolveLayout Layout, int Most>
