@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/patterns.hpp"
+#include "multiply/column_groups.hpp"
 
 #ifdef __CUDA_ARCH__
 /// A GPU needs the loads of several entries under way at once.
@@ -14,71 +15,6 @@
 
 namespace sparsa::detail {
 namespace {
-
-/// Four columns anywhere in memory. Past the block's last one, it repeats that one.
-template <Scalar T>
-struct StridedColumns {
-  static constexpr int width = 4;
-  const Number<T>* x[width];
-  Offset row_step;
-  Number<T> sums[width]{};
-
-  SPARSA_SHARED StridedColumns(const BlockOperands<T>& block, Index first) : row_step(block.x.row) {
-    for (int j = 0; j < width; ++j)
-      x[j] = block.first.x + block.x.at(0, std::min(first + j, block.columns - 1));
-  }
-
-  SPARSA_SHARED void add(Number<T> a, Offset column) {
-    for (int j = 0; j < width; ++j) sums[j] += a * x[j][column * row_step];
-  }
-
-  SPARSA_SHARED void store(const BlockOperands<T>& block, Offset row, Index first) const {
-    for (int j = 0; j < width; ++j) {
-      if (first + j < block.columns) block.first.store(block.z.at(row, first + j), sums[j]);
-    }
-  }
-};
-
-constexpr int vector_alignment = 16;
-
-/// Adjacent columns of row-major blocks, moved by vector loads and stores. Its loops are spelt out
-/// as folds, since GCC leaves one of over 16 steps rolled, and the sums in memory.
-template <Scalar T, int Bytes, class = std::make_index_sequence<Bytes / sizeof(T)>>
-struct AdjacentColumns;
-
-template <Scalar T, int Bytes, std::size_t... J>
-struct AdjacentColumns<T, Bytes, std::index_sequence<J...>> {
-  static constexpr int width = sizeof...(J);
-  struct alignas(vector_alignment) Items {
-    Number<T> of[width];
-  };
-  const Number<T>* x;
-  Offset row_step;
-  Number<T> sums[width];
-
-  SPARSA_SHARED AdjacentColumns(const BlockOperands<T>& block, Index first)
-      : x(block.first.x + first), row_step(block.x.row) {
-    ((sums[J] = {}), ...);
-  }
-
-  SPARSA_SHARED void add(Number<T> a, Offset column) {
-    const Items& items = *reinterpret_cast<const Items*>(x + column * row_step);
-    const Items loaded{{items.of[J]...}};
-    ((sums[J] += a * loaded.of[J]), ...);
-  }
-
-  SPARSA_SHARED void store(const BlockOperands<T>& block, Offset row, Index first) const {
-    const Operands<T>& operands = block.first;
-    const Offset at = row * block.z.row + first;
-    Items& results = *reinterpret_cast<Items*>(operands.z + at);
-    if (operands.alpha == Number<T>{1} && operands.y == nullptr) {
-      ((results.of[J] = sums[J]), ...);
-    } else {
-      const Items all{{sums[J]...}};
-      for (int j = 0; j < width; ++j) operands.store(at + j, all.of[j]);
-    }
-  }
-};
 
 template <class N, class Group>
 SPARSA_SHARED void add_entries(
@@ -246,12 +182,6 @@ void multiply_on_cpu(const Rows& rows, Index count, const BlockOperands<T>& bloc
   }
 }
 
-template <Scalar T>
-bool suits_vectors(const Number<T>* items, Steps steps) {
-  return steps.column == 1 && steps.row * sizeof(T) % vector_alignment == 0 &&
-         reinterpret_cast<std::uintptr_t>(items) % vector_alignment == 0;
-}
-
 /// A GPU takes a sector's worth of adjacent columns at a time, and the CPU up to eight registers'.
 template <class Rows, Scalar T>
 void multiply_rows(const Device& device, const Rows& rows, Index count, BlockOperands<T> block) {
@@ -263,8 +193,7 @@ void multiply_rows(const Device& device, const Rows& rows, Index count, BlockOpe
   const auto whole = [&](int bytes) {
     return take(block.columns - block.columns % (bytes / sizeof(T)));
   };
-  const bool is_adjacent =
-      suits_vectors<T>(block.first.x, block.x) && suits_vectors<T>(block.first.z, block.z);
+  const bool is_adjacent = has_adjacent_columns(block);
   if (device.is_cuda()) {
     if (is_adjacent) multiply_on_gpu<AdjacentColumns<T, 32>>(device, rows, count, whole(32));
     return multiply_on_gpu<StridedColumns<T>>(device, rows, count, block);
@@ -277,6 +206,14 @@ void multiply_rows(const Device& device, const Rows& rows, Index count, BlockOpe
     }
   }
   multiply_on_cpu<StridedColumns<T>>(rows, count, block);
+}
+
+/// Packs balance the lanes, and take one launch. But each group of columns then reads x by itself,
+/// which on an H200 costs more beyond these numbers of terms.
+template <class N>
+bool suits_packs(const CsrView<N>& A, const BalancedRows& rows, Index columns) {
+  const Offset terms = A.nnz * columns;
+  return rows.pieces.size() > 0 ? columns <= 8 || terms <= 4'000'000 : terms <= 1'500'000;
 }
 
 /// Up to 8 lanes share a row while the GPU has threads to spare. Long and uneven rows gain from a
@@ -329,6 +266,9 @@ template <Scalar T>
 void multiply_block(const CsrView<Number<T>>& A, const BalancedRows& rows,
     const Buffer<Number<T>>& piece_sums, const BlockOperands<T>& block) {
   const Device& device = piece_sums.device();
+  if (suits_packs(A, rows, block.columns)) {
+    SPARSA_ON_GPU(device, cuda::multiply_packs(A, rows.view(), piece_sums, block));
+  }
   CsrRows<Number<T>> source{A, rows.view(), rows.piece_length,
       rows.pieces.size() > 0 ? cpu::Dealing::turns : cpu::Dealing::runs};
   source.lane_bits = lane_bits_for(A, rows, block.columns);

@@ -1,5 +1,6 @@
 // Blocks of any width, order and leading dimension.
 #include "multiply/shapes.hpp"
+#include "sparsa/generate.hpp"
 #include "sparsa/multiply.hpp"
 #include "support/fixture.hpp"
 
@@ -84,6 +85,23 @@ DEVICE_TEST(Dense, LongRowsAndFarColumnsWorkInEitherOrder) {
       multiply(A, in.of(x), out.of(y));
       EXPECT_EQ(values_of(y), out.spread(expected)) << name(layout);
     }
+  }
+}
+
+SCALAR_TEST(Dense, APowerLawMatrixGivesWhatItsColumnsDoOneByOne) {
+  const Matrix<T> A = generate<T>("rmat:12", device);
+  for (const Offset columns : {6, 44, 100}) {
+    const Vector<T> x = random_vector<T>({A.cols(), columns}, device);
+    Vector<T> y = A.left_vector(columns);
+    multiply(A, x, y);
+    const Values u = values_of(x);
+    Values expected;
+    for (auto first = u.begin(); first != u.end(); first += A.cols()) {
+      Vector<T> column = A.left_vector();
+      multiply(A, vector_of<T>({first, first + A.cols()}, device), column);
+      std::ranges::copy(values_of(column), std::back_inserter(expected));
+    }
+    EXPECT_LT(relative_error(values_of(y), expected), 20 * epsilon<T>) << columns;
   }
 }
 
