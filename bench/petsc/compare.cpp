@@ -139,10 +139,11 @@ void compare(const std::string& spec, const std::string& method, const std::stri
     const double native = seconds(solve);
     program.start("-ksp_type sparsa -sparsa_ksp_type " + method + shared);
     const double plugin = seconds([&] { steps = program.solve(); });
-    std::vector<double> host(b.size());
+    const std::vector<double> host_b = b.to_host();
+    std::vector<double> host_x(x.size());
     const double copies = !device.is_cuda() ? 0 : seconds([&] {
-      x.copy_to(host);
-      x.copy_from(host);
+      b.copy_from(host_b);
+      x.copy_to(host_x);
     });
     line +=
         fmt::format("; solving again {:.1f} ms, in the plugin {:.1f} ms ({}), two copies {:.1f} ms",
