@@ -1,6 +1,7 @@
 #include "product/bins.hpp"
 
 #include <array>
+#include <utility>
 
 #include "backend/patterns.hpp"
 
@@ -20,11 +21,13 @@ constexpr Edges cpu_edges{0, 8192, crowded, crowded, crowded, crowded, crowded, 
 struct Census {
   PerBin members{};
   PerBin longest{};
+  PerBin widest{};
 
   SPARSA_SHARED friend Census operator+(Census a, const Census& b) {
     for (int bin = 0; bin < bin_count; ++bin) {
       a.members[bin] += b.members[bin];
       a.longest[bin] = std::max(a.longest[bin], b.longest[bin]);
+      a.widest[bin] = std::max(a.widest[bin], b.widest[bin]);
     }
     return a;
   }
@@ -37,14 +40,29 @@ Census take_census(const Device& device, ProductRows rows, Range range, Edges ed
     const Offset first = range.begin + i * each;
     for (Offset row = first; row < std::min(first + each, range.end); ++row) {
       const Index size = rows.size(row);
+
       for (int bin = 0; bin < bin_count && size > edges[bin]; ++bin) {
         if (size > edges[bin + 1]) continue;
         ++census.members[bin];
         census.longest[bin] = std::max(census.longest[bin], size);
+        census.widest[bin] = std::max(census.widest[bin], rows.length(row));
       }
     }
     return census;
   }));
+}
+
+/// Neighbouring bins become one while they would not fill a GPU, if the same kernels take both.
+void merge_small_bins(Census& census, Edges& edges) {
+  constexpr Index repays_a_launch = 6000;  // On an H200, 16,000 did no better.
+  for (int bin = 0; bin + 1 < bin_count; ++bin) {
+    const bool ends_a_kind = edges[bin + 1] == longest_short_row || edges[bin + 1] == crowded - 1;
+    if (ends_a_kind || census.members[bin] + census.members[bin + 1] >= repays_a_launch) continue;
+    census.members[bin + 1] += std::exchange(census.members[bin], 0);
+    census.longest[bin + 1] = std::max(census.longest[bin + 1], census.longest[bin]);
+    census.widest[bin + 1] = std::max(census.widest[bin + 1], census.widest[bin]);
+    edges[bin + 1] = edges[bin];
+  }
 }
 
 /// A bin whose start is negative has no list. No result depends on the order within a list.
@@ -65,8 +83,9 @@ void fill_lists(ProductRows rows, Range range, Edges edges, PerBin starts, Buffe
 
 Bins::Bins(const Device& device, const ProductRows& rows, Range range, Offset spare)
     : lists_(device) {
-  const Edges& edges = device.is_cuda() ? gpu_edges : cpu_edges;
-  const Census census = take_census(device, rows, range, edges);
+  Edges edges = device.is_cuda() ? gpu_edges : cpu_edges;
+  Census census = take_census(device, rows, range, edges);
+  if (device.is_cuda()) merge_small_bins(census, edges);
   PerBin starts{};
   Index listed = 0;
   for (int bin = 0; bin < bin_count; ++bin) {
@@ -86,7 +105,8 @@ Bins::Bins(const Device& device, const ProductRows& rows, Range range, Offset sp
         .candidates = has_list ? census.members[bin] : static_cast<Index>(range.size()),
         .members = census.members[bin],
         .above = edges[bin],
-        .longest = census.longest[bin]});
+        .longest = census.longest[bin],
+        .widest = census.widest[bin]});
   }
 }
 

@@ -16,6 +16,7 @@ struct Bin {
   Index members;
   Index above;
   Index longest;
+  Index widest;  ///< Their greatest length, which a size may exceed.
 
   /// The row of a candidate, or -1 if it is not in this bin.
   [[nodiscard]] SPARSA_SHARED Index row(const ProductRows& rows, Offset candidate) const {

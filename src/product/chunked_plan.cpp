@@ -58,7 +58,7 @@ Segments ChunkedPlan::reserve(
     const PatternView& A, const PatternView& B, Buffer<Offset>& bounds, Budget& budget) {
   const Device& device = bounds.device();
   const ProductRows rows{.A = A, .B = B, .lengths = bounds.data()};
-  bound_lengths(device, rows);
+  bound_lengths(device, rows, no_limit);
   const Extent extent = extent_of(device, rows, {0, A.rows});
   counts_to_offsets(bounds);
 

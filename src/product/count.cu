@@ -19,12 +19,16 @@ Offset least_entries(const Device& device, ProductRows rows) {
 
 }  // namespace
 
-void bound_lengths(const Device& device, const ProductRows& rows) {
+void bound_lengths(const Device& device, const ProductRows& rows, Offset longest) {
   reduce_segments(device, rows.A.by_rows(),
       SPARSA_KERNEL((Index row, Offset entry),
           { return rows.leader(row) == row ? rows.terms(entry).size() : Offset{0}; }),
       SPARSA_KERNEL((Index row, Offset terms),
-          { rows.lengths[row] = std::min<Offset>(terms, rows.B.cols); }));
+          {
+            const bool is_skipped = rows.A.length(row) > longest && rows.leader(row) == row;
+            rows.lengths[row] = is_skipped ? rows.B.cols : std::min<Offset>(terms, rows.B.cols);
+          }),
+      longest);
 }
 
 Extent extent_of(const Device& device, const ProductRows& rows, Range range) {
@@ -41,7 +45,8 @@ std::optional<Offset> count_rows(
   const auto count = [&](Range range) {
     kernels.find_columns(rows, Bins(device, rows, range, spare), nullptr);
   };
-  bound_lengths(device, rows);
+  constexpr Offset longest_worth_bounding = 2048;  // One block of a GPU reads the whole row.
+  bound_lengths(device, rows, longest_worth_bounding);
   if (all.size() * rows.B.cols <= most || extent_of(device, rows, all).entries <= most) {
     count(all);
   } else {

@@ -7,8 +7,9 @@
 
 namespace sparsa::detail {
 
-/// Sets each leader's length to a bound: its terms, or the columns of B if those are fewer.
-void bound_lengths(const Device& device, const ProductRows& rows);
+/// Sets each leader's length to a bound: its terms, or the columns of B if those are fewer or the
+/// row of A has more than `longest` entries.
+void bound_lengths(const Device& device, const ProductRows& rows, Offset longest);
 
 /// The sum and the greatest of some rows' lengths.
 struct Extent {

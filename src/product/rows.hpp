@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "matrix/pattern.hpp"
@@ -22,18 +23,29 @@ struct Team {
   int lanes = 1;
 };
 
-/// Where a column is among ascending ones that include it. All lanes take the same steps.
-SPARSA_SHARED Index position_of(Index column, const Index* columns, Index count) {
-  Index low = 0;
+/// For each column, the last of some ascending ones that is not above it, or else the first. All
+/// lanes take the same steps.
+template <std::size_t Size>
+SPARSA_SHARED std::array<Index, Size> positions_of(
+    std::array<Index, Size> wanted, const Index* columns, Index count) {
+  std::array<Index, Size> low{};
   for (; count > 1; count -= count / 2) {
-    if (columns[low + count / 2] <= column) low += count / 2;
+    for (std::size_t k = 0; k < Size; ++k) {
+      if (columns[low[k] + count / 2] <= wanted[k]) low[k] += count / 2;
+    }
   }
   return low;
 }
 
-/// The size of a row with more than `most_uncrowded` entries in A, whatever its length.
+SPARSA_SHARED Index position_of(Index column, const Index* columns, Index count) {
+  return positions_of<1>({column}, columns, count)[0];
+}
+
+/// Rows up to this size are short: a GPU sums each within one warp, and it may have a slot map.
+inline constexpr Index longest_short_row = 512;
+
+/// The size of a row with so many entries in A that several blocks of a GPU should share them.
 inline constexpr Index crowded = std::numeric_limits<Index>::max();
-inline constexpr Index most_uncrowded = 2048;
 
 struct ProductRows {
   PatternView A;
@@ -54,7 +66,8 @@ struct ProductRows {
   /// What rows are binned by. Zero for one that needs no work.
   [[nodiscard]] SPARSA_SHARED Index size(Offset row) const {
     if (leader(row) != row || length(row) == 0) return 0;
-    if (A.length(row) > most_uncrowded) return crowded;
+    if (A.length(row) > (length(row) > longest_short_row ? 1 : 4) * longest_short_row)
+      return crowded;
     return std::clamp(length(row), static_cast<Index>(A.length(row)), crowded - 1);
   }
 
@@ -98,8 +111,5 @@ struct ProductValues {
   const N* b;
   N* c;
 };
-
-/// Rows up to this size are short: a GPU sums each within one warp, and it may have a slot map.
-inline constexpr Index longest_short_row = 512;
 
 }  // namespace sparsa::detail

@@ -17,14 +17,17 @@ Buffer<Offset> map_sizes(const Device& device, ProductRows rows) {
   const Offset least_run = device.is_cuda() ? 1 : least_cpu_run;
   const auto terms_of = SPARSA_KERNEL((Index row, Offset entry), {
     const Offset last = row + least_run - 1;
-    const bool is_mapped =
-        last < rows.A.rows && rows.leader(last) == row && rows.A.length(row) <= longest_short_row;
+    const bool is_mapped = last < rows.A.rows && rows.leader(last) == row;
     return is_mapped ? rows.terms(entry).size() : Offset{0};
   });
-  reduce_segments(device, rows.A.by_rows(), terms_of, SPARSA_KERNEL((Index row, Offset terms), {
-    const Offset bytes = RowSlots::is_wide(rows.length(row)) ? 2 * terms : terms + terms % 2;
-    size[row] = rows.size(row) <= longest_short_row ? bytes : 0;
-  }));
+  reduce_segments(device, rows.A.by_rows(), terms_of,
+      SPARSA_KERNEL((Index row, Offset terms),
+          {
+            const Offset bytes =
+                RowSlots::is_wide(rows.length(row)) ? 2 * terms : terms + terms % 2;
+            size[row] = rows.size(row) <= longest_short_row ? bytes : 0;
+          }),
+      longest_short_row);
   return sizes;
 }
 

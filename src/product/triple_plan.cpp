@@ -18,7 +18,7 @@ TriplePlan::TriplePlan(const Pattern& A, const Pattern& B, const Pattern& C, Bud
   second_ = PairPlan::of_result(*first_->pattern(), C, budget);
 
   const PatternView AB = first_->pattern()->view();
-  for (Range rows; rows.end < AB.rows;) {
+  for (Range rows; rows.end < AB.rows && capacity < AB.nnz;) {
     rows = {rows.end, end_of_chunk(device, AB.by_rows(), rows.end, capacity)};
     steps_.push_back({fetch(device, AB.offsets + rows.begin), first_->bins(A.view(), rows, budget),
         second_->bins(AB, rows, budget)});

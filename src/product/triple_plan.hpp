@@ -20,6 +20,10 @@ class TriplePlan {
   void multiply(const Sparse<T>& A, const Sparse<T>& B, const Sparse<T>& C, T* values) const {
     T* buffer = reinterpret_cast<T*>(between_.bytes().data());
     if (chunked_) return chunked_->multiply(A, B, C, buffer, values);
+    if (steps_.empty()) {
+      first_->multiply(A, B, buffer);
+      second_->multiply<T>({first_->pattern()->view(), buffer}, C, values);
+    }
     for (const Step& step : steps_) {
       T* between = buffer - step.first_entry;
       first_->multiply(step.first_rows, A, B, between);
@@ -36,7 +40,7 @@ class TriplePlan {
 
   std::unique_ptr<const PairPlan> first_;
   std::unique_ptr<const PairPlan> second_;
-  std::vector<Step> steps_;
+  std::vector<Step> steps_;                     ///< None if all values fit at once.
   std::unique_ptr<const ChunkedPlan> chunked_;  ///< In place of those.
   Allocation between_;                          ///< Values of A B.
 };

@@ -101,6 +101,36 @@ DEVICE_TEST(Product, RowsOfEveryLengthAreRightHoweverFarApartTheirColumnsAre) {
   }
 }
 
+SCALAR_TEST(Product, RowsOfThousandsOfTermsAreRightHoweverOftenTheyMeet) {
+  Random random(4);
+  for (const Offset cols : {3, 9000, 600'000}) {
+    constexpr Offset inner = 3000;
+    Model a{{8, inner}};
+    Model b{{inner, cols}};
+    for (Offset k = 0; k < inner; ++k) {
+      for (Offset row = 0; row < 8; ++row) {
+        if (k % (1 << row) == 0) a.entries[{row, k}] = 1;
+      }
+      if (k % 5 != 0) b.entries[{k, cols / 2}] = 1;
+      for (Offset left = k % 1024 == 0 ? 3000 : k % 3; left > 0; --left)
+        b.entries[{k, uniform(random, 0, cols - 1)}] = 1;
+    }
+    a = filled<T>(a, random);
+    b = filled<T>(b, random);
+    const Model expected = a * b;
+    for (const ProductOptions options : {ProductOptions{}, ProductOptions{.budget = 0}}) {
+      const Product C = product(matrix_of<T>(a, device), matrix_of<T>(b, device), options);
+      ASSERT_TRUE(model_of(C.matrix()) == expected) << cols;
+    }
+  }
+}
+
+DEVICE_TEST(Product, ALongRowThatMeetsOnlyEmptyRowsIsEmpty) {
+  const Model a = ones({2, 3000});
+  const Model b{{3000, 700'000}};
+  EXPECT_EQ(product(matrix_of<T>(a, device), matrix_of<T>(b, device)).matrix().nnz(), 0);
+}
+
 DEVICE_TEST(Product, SharedMapsHoldRowsOfMoreThan256Entries) {
   Random random(3);
   const Model a = filled<T>(ones({20, 2}), random);

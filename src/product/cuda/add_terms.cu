@@ -1,8 +1,6 @@
 // The GPU's numeric phase. Sums are kept in shared memory and added in an order that the patterns
 // of A and B alone decide.
-#include "backend/cuda/loads.cuh"
 #include "product/cuda/walks.cuh"
-#include "product/teams.hpp"
 
 namespace sparsa::detail::cuda {
 namespace {
@@ -10,27 +8,31 @@ namespace {
 /// Steps whose loads are all started before the first is added.
 constexpr int steps_ahead = 4;
 
+template <class Item>
+using PerStep = std::array<Item, steps_ahead>;
+
 /// One step gives each lane a term of one row of B, so no two lanes have the same slot.
-/// slot_of(the term's number in the row, its entry of B) finds the slot.
-template <int Lanes, class N, class SlotOf>
+/// key_of(the term's number in the row, its entry of B) loads what slots_of(keys) needs.
+template <int Lanes, class N, class KeyOf, class SlotsOf>
 __device__ void add_in_order(const Group<Lanes>& group, const ProductRows& rows,
-    const ProductValues<N>& values, Index row, N* sums, const SlotOf& slot_of) {
+    const ProductValues<N>& values, Index row, N* sums, const KeyOf& key_of,
+    const SlotsOf& slots_of) {
   int done = 0;
   for_each_batch(group, rows, row, [&](Range batch, Range my_terms) {
     const auto entries = static_cast<int>(batch.size());
-    const N my_a = group.lane < entries ? values.a[batch.begin + group.lane] : N{};
+    const N my_a = reused_if(group.lane < entries, values.a + batch.begin + group.lane);
     for (int entry = 0, i = group.lane; __any_sync(all_lanes, entry < entries);) {
-      int slot[steps_ahead];
-      N a[steps_ahead];
-      N b[steps_ahead];
+      PerStep<Index> keys;
+      PerStep<int> owner;
+      PerStep<N> b;
 #pragma unroll
       for (int step = 0; step < steps_ahead; ++step) {
         const int its_count = group.from_lane(static_cast<int>(my_terms.size()), entry);
         const int count = entry < entries ? its_count : 0;
         const Offset term = group.from_lane(my_terms.begin, entry) + i;
-        a[step] = group.from_lane(my_a, entry);
-        b[step] = i < count ? values.b[term] : N{};
-        slot[step] = i < count ? slot_of(done + i, term) : -1;
+        owner[step] = entry;
+        b[step] = reused_if(i < count, values.b + term);
+        keys[step] = i < count ? key_of(done + i, term) : -1;
         i += Lanes;
         if (i - group.lane >= count) {
           done += count;
@@ -38,10 +40,12 @@ __device__ void add_in_order(const Group<Lanes>& group, const ProductRows& rows,
           ++entry;
         }
       }
+      const PerStep<Index> slots = slots_of(keys);
 #pragma unroll
       for (int step = 0; step < steps_ahead; ++step) {
+        const N a = group.from_lane(my_a, owner[step]);
         __syncwarp();
-        if (slot[step] >= 0) sums[slot[step]] += a[step] * b[step];
+        if (keys[step] >= 0) sums[slots[step]] += a * b[step];
       }
     }
   });
@@ -56,20 +60,24 @@ __global__ void short_rows_kernel(
   const Index row = bin.row(rows, group.in_grid);
   if (row < 0) return;
   const Index length = rows.length(row);
-  N* sums = dynamic_shared<N>() + group.in_block * bin.longest;
+  N* sums = dynamic_shared<N>() + group.in_block * bin.widest;
   for (int i = group.lane; i < length; i += Lanes) sums[i] = N{};
   const RowSlots slots = map.of(row, length);
   if (map.is_whole || __any_sync(all_lanes, slots.bytes == nullptr) == 0) {
-    add_in_order(group, rows, values, row, sums, [&](int number, Offset) { return slots[number]; });
+    add_in_order(
+        group, rows, values, row, sums, [&](int number, Offset) { return slots[number]; },
+        [](PerStep<Index> mapped) { return mapped; });
   } else {
     Index* columns =
-        reinterpret_cast<Index*>(dynamic_shared<N>() + blockDim.x / Lanes * bin.longest) +
-        group.in_block * bin.longest;
+        reinterpret_cast<Index*>(dynamic_shared<N>() + blockDim.x / Lanes * bin.widest) +
+        group.in_block * bin.widest;
     for (int i = group.lane; i < length; i += Lanes)
       columns[i] = rows.columns[rows.offsets[row] + i];
     __syncwarp();
-    add_in_order(group, rows, values, row, sums,
-        [&](int, Offset term) { return position_of(rows.B.columns[term], columns, length); });
+    add_in_order(
+        group, rows, values, row, sums,
+        [&](int, Offset term) { return reused(rows.B.columns + term); },
+        [&](PerStep<Index> wanted) { return positions_of(wanted, columns, length); });
   }
   __syncwarp();
   N* result = values.c + rows.offsets[row];
@@ -138,61 +146,124 @@ __global__ void __launch_bounds__(tiny_rows_threads)
 }
 
 /// Entries of a long row that a block sums at a time.
-template <class N, int Threads>
-constexpr int piece = (sizeof(N) <= 8 ? 512 : 256) * block_size / Threads;
-
-/// Lanes with the same slot add one after another, from the lowest. A negative slot adds nothing.
 template <class N>
-__device__ void add_by_turns(N* sums, int slot, N term) {
-  const unsigned rivals = __match_any_sync(all_lanes, slot) & ((1U << lane_index()) - 1);
-  for (int wait = slot < 0 ? -1 : __popc(rivals); __any_sync(all_lanes, wait >= 0); --wait) {
-    if (wait == 0) sums[slot] += term;
-    __syncwarp();
+constexpr Index longest_piece = sizeof(N) <= 8 ? 4096 : 2048;
+
+/// In a piece this short, each warp has sums of its own.
+constexpr Index longest_copied_piece = block_size;
+
+/// A piece of a row in shared memory.
+template <class N>
+struct Piece {
+  Index length;
+  Index* columns;
+  N* sums;  ///< `copies()` sets of them.
+
+  [[nodiscard]] __device__ int copies() const {
+    return length <= longest_copied_piece ? block_warps : 1;
+  }
+};
+
+/// Leaves the sum of the lanes that have the same slot in the lowest of them, and the others no
+/// slot.
+template <class N>
+__device__ void merge_rivals(Index& slot, N& term) {
+  const unsigned same = __match_any_sync(all_lanes, slot);
+  if (__ffs(static_cast<int>(same)) - 1 != lane_index()) slot = -1;
+  for (unsigned rivals = slot < 0 ? 0 : same & (same - 1); __any_sync(all_lanes, rivals != 0);
+      rivals &= rivals - 1) {
+    const N other = shuffle(term, __ffs(static_cast<int>(rivals)) - 1);
+    if (rivals != 0) term += other;
   }
 }
 
-/// A layer of blocks takes every so many pieces of each row. Each warp has sums of its own.
-template <class N, int Threads>
-__global__ void __launch_bounds__(Threads)
-    long_rows_kernel(ProductRows rows, Bin bin, ProductValues<N> values) {
+/// The terms of one entry of A have different slots, so entries take turns. Where there are many,
+/// warps do, unless each has its own sums.
+template <class N>
+__device__ void add_hand(const ProductRows& rows, const ProductValues<N>& values, const Hand& hand,
+    const Piece<N>& piece) {
+  std::array<Index, Hand::size> wanted;
+  N term[Hand::size];
+  for (int k = 0; k < Hand::size; ++k) {
+    const bool exists = hand.owner[k] >= 0;
+    wanted[k] = reused_if(exists, rows.B.columns + hand.b[k]);
+    term[k] = reused_if(exists, values.a + hand.first_entry + hand.owner[k]) *
+              reused_if(exists, values.b + hand.b[k]);
+  }
+  auto slot = positions_of(wanted, piece.columns, piece.length);
+  if (hand.entries <= 2 * block_warps) {
+    for (int turn = 0; turn < hand.entries; ++turn) {
+      if (turn > 0) __syncthreads();
+      for (int k = 0; k < Hand::size; ++k) {
+        if (hand.owner[k] == turn) piece.sums[slot[k]] += term[k];
+      }
+    }
+    return;
+  }
+  for (int k = 0; k < Hand::size; ++k) {
+    if (hand.owner[k] < 0) slot[k] = -1;
+    merge_rivals(slot[k], term[k]);
+  }
+  const auto warp = static_cast<int>(threadIdx.x / warp_size);
+  const bool shares = piece.copies() == 1;
+  N* sums = piece.sums + (shares ? 0 : warp * piece.length);
+  for (int turn = 0; turn < (shares ? block_warps : 1); ++turn) {
+    if (turn > 0) __syncthreads();
+    for (int k = 0; k < Hand::size && (turn == warp || !shares); ++k) {
+      if (slot[k] >= 0) sums[slot[k]] += term[k];
+      __syncwarp();
+    }
+  }
+}
+
+/// A row is cut into pieces of equal length, and each layer of blocks takes every so many. A block
+/// has `room` for sums.
+template <class N>
+__global__ void __launch_bounds__(block_size, fitting_blocks(block_size, 4))
+    long_rows_kernel(ProductRows rows, Bin bin, ProductValues<N> values, Index room) {
   await_turn();
-  constexpr int most = piece<N, Threads>;
-  __shared__ Index columns[most];
-  __shared__ N sums[Threads / warp_size][most];
   const Index row = bin.row(rows, blockIdx.x);
   if (row < 0) return;
+  N* sums = dynamic_shared<N>();
   const int thread = static_cast<int>(threadIdx.x);
-  const Offset end = rows.offsets[row + 1];
-  for (Offset first = rows.offsets[row] + Offset{blockIdx.y} * most; first < end;
-      first += Offset{gridDim.y} * most) {
-    const int length = static_cast<int>(std::min(Offset{most}, end - first));
-    for (int i = thread; i < length; i += Threads) {
-      columns[i] = rows.columns[first + i];
-      for (auto& of_warp : sums) of_warp[i] = N{};
-    }
-    const Range window{rows.columns[first], rows.columns[first + length - 1] + 1};
-    deal_terms<Threads>(rows, row, window, [&](Term term) {
-      add_by_turns(sums[thread / warp_size],
-          term.exists ? position_of(rows.B.columns[term.b], columns, length) : -1,
-          term.exists ? values.a[term.a] * values.b[term.b] : N{});
-    });
-    for (int i = thread; i < length; i += Threads) {
+  const Range whole{rows.offsets[row], rows.offsets[row + 1]};
+  const Index each = (rows.length(row) - 1) / ((rows.length(row) - 1) / longest_piece<N> + 1) + 1;
+  for (Offset first = whole.begin + Offset{blockIdx.y} * each; first < whole.end;
+      first += Offset{gridDim.y} * each) {
+    const int length = static_cast<int>(std::min(Offset{each}, whole.end - first));
+    const Piece<N> piece{length, reinterpret_cast<Index*>(sums + room), sums};
+    const Range window{first == whole.begin ? 0 : rows.columns[first],
+        first + length == whole.end ? rows.B.cols : rows.columns[first + length]};
+#pragma unroll 4
+    for (int i = thread; i < length; i += block_size)
+      piece.columns[i] = streamed(rows.columns + first + i);
+    for (int i = thread; i < length * piece.copies(); i += block_size) sums[i] = N{};
+    deal_terms(rows, row, window, [&](const Hand& hand) { add_hand(rows, values, hand, piece); });
+    for (int copy = 1; copy < piece.copies() && thread < length; ++copy)
+      sums[thread] += sums[copy * length + thread];
+    sync_cluster();
+    for (int i = cluster_rank() * block_size + thread; i < length;
+        i += cluster_size() * block_size) {
       N sum{};
-      for (const auto& of_warp : sums) sum += of_warp[i];
+      for (int rank = 0; rank < cluster_size(); ++rank) sum += in_block(sums[i], rank);
       values.c[first + i] = sum;
     }
+    sync_cluster();
   }
 }
 
-template <int Threads, class N>
+template <class N>
 void add_long_rows(
     const Gpu& gpu, const ProductRows& rows, const Bin& bin, ProductValues<N> values) {
   // Many blocks of a layer find no piece, so their number is bounded.
-  constexpr Offset most_blocks = (Offset{1} << 26) / Threads;
+  constexpr Offset most_blocks = 1 << 18;
   constexpr Offset most_layers = 1 << 12;
-  const Offset layers = std::min({ceil_div(std::min(bin.longest, rows.B.cols), piece<N, Threads>),
-      ceil_div(most_blocks, bin.candidates), most_layers});
-  launch<long_rows_kernel<N, Threads>>(gpu, {bin.candidates, Threads, layers}, rows, bin, values);
+  const Index longest = std::min(bin.widest, +longest_piece<N>);
+  const Index room = std::max(longest, std::min(longest, +longest_copied_piece) * block_warps);
+  const Offset layers =
+      std::min({ceil_div(bin.widest, longest), ceil_div(most_blocks, bin.candidates), most_layers});
+  launch<long_rows_kernel<N>>(gpu,
+      blocks_for(bin, layers, room * sizeof(N) + longest * sizeof(Index)), rows, bin, values, room);
 }
 
 }  // namespace
@@ -202,22 +273,22 @@ void add_terms(const Device& device, const ProductRows& rows, const Bin& bin, co
     const ProductValues<Number<T>>& values) {
   using N = Number<T>;
   const Gpu& gpu = Gpu::of(device);
-  if (bin.longest == crowded) return add_long_rows<crowded_block_size>(gpu, rows, bin, values);
-  if (bin.longest > longest_short_row) return add_long_rows<block_size>(gpu, rows, bin, values);
-  constexpr Offset fills_a_gpu = 1 << 16;
+  if (bin.longest > longest_short_row) return add_long_rows(gpu, rows, bin, values);
   if (map.is_whole && bin.longest <= warp_size && mean_length(rows.B) <= 8 &&
-      bin.members >= fills_a_gpu) {
-    const int stride = bin.longest | 1;  // Odd, so that threads use different banks.
+      bin.members >= filling_threads / 2) {
+    const int stride = bin.widest | 1;  // Odd, so that threads use different banks.
     const Grid grid{ceil_div(bin.candidates, tiny_rows_threads), tiny_rows_threads, 1,
         sizeof(N) * stride * tiny_rows_threads};
     return launch<tiny_rows_kernel<N>>(gpu, grid, rows, bin, map, values, stride);
   }
-  const Offset bytes = bin.longest * (sizeof(N) + (map.is_whole ? 0 : sizeof(Index)));
-  // Lanes for a row of B, and room for many threads: on an H100, 256 bytes a lane beat 128 and 512.
-  with_groups(
-      bin, std::max(mean_length(rows.B), ceil_div(bytes, 256)), bytes, [&](auto lanes, Grid grid) {
-        launch<short_rows_kernel<N, lanes()>>(gpu, grid, rows, bin, map, values);
-      });
+  const Offset bytes = bin.widest * (sizeof(N) + (map.is_whole ? 0 : sizeof(Index)));
+  // Lanes to fill the GPU, to leave it room (on an H100, 256 bytes each beat 128 and 512), and for
+  // B's rows.
+  const Offset wanted =
+      std::max({Offset{filling_threads / bin.members}, ceil_div(bytes, 256), mean_length(rows.B)});
+  with_groups(bin, wanted, bytes, [&](auto lanes, Grid grid) {
+    launch<short_rows_kernel<N, lanes()>>(gpu, grid, rows, bin, map, values);
+  });
 }
 
 SPARSA_INSTANTIATE(add_terms);

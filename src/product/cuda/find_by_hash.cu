@@ -85,8 +85,19 @@ __global__ void count_kernel(ProductRows rows, Bin bin, int table_size) {
 /// Columns that are sorted by comparing all pairs.
 constexpr int run = 32;
 
-/// Writes a row's distinct columns in order, and replaces each in `found` by its position: its rank
-/// in its own run, and by bisection in the others. `found` is padded to a multiple of four.
+/// How many of a run's ascending columns are below one.
+__device__ int rank_in(const Index* sorted, Index column) {
+  int rank = 0;
+#pragma unroll
+  for (int step = run / 2; step > 0; step /= 2) {
+    if (sorted[rank + step - 1] < column) rank += step;
+  }
+  return rank + (sorted[rank] < column ? 1 : 0);
+}
+
+/// Writes a row's distinct columns in order, and replaces each in `found` by its position: the sum
+/// of its ranks in the runs. `found` is padded to a multiple of four, and `runs` has room for whole
+/// runs.
 template <int Lanes>
 __device__ void sort_columns(
     const Group<Lanes>& group, Index* found, int length, Index* runs, Index* sorted) {
@@ -100,14 +111,14 @@ __device__ void sort_columns(
     }
     runs[rank] = column;
   }
+  for (int i = length + group.lane; i < (length + run - 1) / run * run; i += Lanes)
+    runs[i] = std::numeric_limits<Index>::max();
   __syncwarp();
   for (int i = group.lane; i < length; i += Lanes) {
     const Index column = found[i];
     int rank = 0;
-    for (int first = 0; first < length; first += run) {
-      const int at = position_of(column, runs + first, std::min(+run, length - first));
-      rank += at + (runs[first + at] < column);
-    }
+#pragma unroll 4
+    for (int first = 0; first < length; first += run) rank += rank_in(runs + first, column);
     sorted[rank] = column;
     found[i] = rank;
   }
@@ -168,10 +179,13 @@ __global__ void list_kernel(
 
 void find_by_hash(
     const Gpu& gpu, const ProductRows& rows, const Bin& bin, Index* columns, const SlotView& map) {
-  const ListLayout layout{ColumnSet::size_for(bin.longest), (bin.longest + 3) / 4 * 4};
+  const ListLayout layout{
+      std::max(ColumnSet::size_for(bin.widest), +run), (bin.widest + 3) / 4 * 4};
   const Offset bytes = (columns == nullptr ? layout.table : layout.words()) * Offset{sizeof(Index)};
-  // Threads to fill the GPU, and room for them: on an H100, 128 bytes a lane beat 256.
-  const Offset wanted = std::max<Offset>((1 << 17) / bin.candidates, ceil_div(bytes, 128));
+  // Lanes to fill the GPU, to leave it room (on an H100, 128 bytes each beat 256), and for A's
+  // rows.
+  const Offset wanted = std::max(
+      {Offset{filling_threads / bin.candidates}, ceil_div(bytes, 128), mean_length(rows.A) / 4});
   with_groups(bin, wanted, bytes, [&](auto lanes, Grid grid) {
     if (columns == nullptr)
       return launch<count_kernel<lanes()>>(gpu, grid, rows, bin, layout.table);

@@ -1,9 +1,11 @@
-// The two ways that GPU threads share a row: some lanes of a warp, or a whole block.
+// The two ways that GPU threads share a row: some lanes of a warp, or whole blocks.
 #pragma once
 
 #include <bit>
 
+#include "backend/cuda/cluster.cuh"
 #include "backend/cuda/collective.cuh"
+#include "backend/cuda/loads.cuh"
 #include "product/kernels.hpp"
 
 namespace sparsa::detail::cuda {
@@ -36,12 +38,15 @@ struct Group {
   Offset in_grid = thread_index() / Lanes;
 };
 
+/// About as many threads as keep a GPU busy.
+inline constexpr Index filling_threads = 1 << 17;
+
 /// run(lanes, grid) with a group of at least `wanted` lanes, or a warp, for each candidate of a
 /// bin. Each group has `bytes` of shared memory.
 template <class Run>
 void with_groups(const Bin& bin, Offset wanted, Offset bytes, const Run& run) {
   const auto launch_with = [&]<int Lanes>(std::integral_constant<int, Lanes> lanes) {
-    constexpr Offset block_bytes = 40 << 10;  // Below what a block gets without asking.
+    constexpr Offset block_bytes = 40 << 10;
     int groups = 128 / Lanes;
     while (groups * bytes > block_bytes && groups * Lanes > warp_size) groups /= 2;
     run(lanes, Grid{ceil_div(bin.candidates, groups), groups * Lanes, 1,
@@ -53,25 +58,37 @@ void with_groups(const Bin& bin, Offset wanted, Offset bytes, const Run& run) {
   launch_with(std::integral_constant<int, warp_size>());
 }
 
-/// body(first entry, this lane's terms) for each batch of a row's entries, one a lane. The next
-/// batch is loaded meanwhile.
+/// body(entries, this lane's terms) for each batch of a row's entries, one a lane. Meanwhile the
+/// next batch loads its terms' offsets, and the one after that its columns.
 template <int Lanes, class Body>
 __device__ void for_each_batch(
     const Group<Lanes>& group, const ProductRows& rows, Index row, const Body& body) {
   const Offset end = rows.A.offsets[row + 1];
-  const auto load = [&](Offset batch) {
-    return batch + group.lane < end ? rows.terms(batch + group.lane) : Range{};
+  const auto column_in = [&](Offset batch) {
+    return batch + group.lane < end ? reused(rows.A.columns + batch + group.lane) : -1;
+  };
+  const auto terms_of = [&](Index column) {
+    const Offset* offset = rows.B.offsets + column;
+    return Range{reused_if(column >= 0, offset), reused_if(column >= 0, offset + 1)};
   };
   Offset batch = rows.A.offsets[row];
-  for (Range next = load(batch); __any_sync(all_lanes, batch < end); batch += Lanes) {
+  Index later = column_in(batch + Lanes);
+  for (Range next = terms_of(column_in(batch)); __any_sync(all_lanes, batch < end);
+      batch += Lanes) {
     const Range mine = next;
-    next = load(batch + Lanes);
+    next = terms_of(later);
+    later = column_in(batch + 2 * Lanes);
     body(Range{batch, std::max(std::min(batch + Lanes, end), batch)}, mine);
   }
 }
 
-/// Threads of a block that takes a row. One with very many entries in A needs the most.
-inline constexpr int crowded_block_size = 1024;
+/// A block for each candidate, or for crowded rows a cluster.
+inline Grid blocks_for(const Bin& bin, Offset layers, Offset shared_bytes) {
+  return {.blocks = bin.candidates,
+      .layers = layers,
+      .shared_bytes = static_cast<std::size_t>(shared_bytes),
+      .cluster = bin.longest == crowded ? largest_cluster : 1};
+}
 
 struct Prefix {
   int before;  ///< The sum over the threads before this one.
@@ -79,48 +96,55 @@ struct Prefix {
 };
 
 /// Every thread of a block must call this. Two calls need a barrier between them.
-template <int Threads>
-__device__ Prefix block_prefix(int count) {
-  constexpr int warps = Threads / warp_size;
-  __shared__ int of_warp[warps];
+__device__ inline Prefix block_prefix(int count) {
+  __shared__ int of_warp[block_warps];
   const int through = running_sum<warp_size>(count);
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
   if (lane_index() == warp_size - 1) of_warp[warp] = through;
   __syncthreads();
-  const int through_warp = running_sum<warps>(of_warp[lane_index() % warps]);
+  const int through_warp = running_sum<block_warps>(of_warp[lane_index() % block_warps]);
   return {through - count + shuffle(through_warp, warp) - of_warp[warp],
-      shuffle(through_warp, warps - 1)};
+      shuffle(through_warp, block_warps - 1)};
 }
 
-/// Entries of A and B that multiply.
-struct Term {
-  bool exists;
-  Offset a;
-  Offset b;
+/// A thread's terms of one deal. Several, so that their loads overlap.
+struct Hand {
+  static constexpr int size = 4;
+
+  Offset first_entry;  ///< The deal's terms are those of `entries` entries of A from this one.
+  int entries;
+  std::array<int, size> owner;  ///< Which of those, or -1 for no term.
+  std::array<Offset, size> b;
 };
 
-/// Deals a row's terms in a window to the threads of a block in turn, however uneven the rows of B
-/// are. All lanes of a warp call body(term) together. No row of B may have 2^21 entries in the
-/// window. There is a barrier before the first call and after the last.
-template <int Threads, class Body>
+/// Each block of a cluster takes a share of a row's entries, and deals their terms in a window to
+/// its threads in turn, however uneven the rows of B are. All threads call body(hand) together. No
+/// row of B may have 2^23 entries in the window. There is a barrier before the first call.
+template <class Body>
 __device__ void deal_terms(const ProductRows& rows, Index row, Range window, const Body& body) {
-  __shared__ int before[Threads];
-  __shared__ Offset origin[Threads];
+  __shared__ int before[block_size];
+  __shared__ Offset origin[block_size];
   const int thread = static_cast<int>(threadIdx.x);
-  const Offset end = rows.A.offsets[row + 1];
-  for (Offset batch = rows.A.offsets[row]; batch < end; batch += Threads) {
+  const auto share = static_cast<unsigned>(rows.A.length(row) - 1) / cluster_size() + Offset{1};
+  const Offset begin = rows.A.offsets[row] + share * cluster_rank();
+  const Offset end = std::min(begin + share, rows.A.offsets[row + 1]);
+  for (Offset batch = begin; batch < end; batch += block_size) {
     const Range mine = batch + thread < end ? rows.terms(batch + thread, window) : Range{};
-    const Prefix prefix = block_prefix<Threads>(static_cast<int>(mine.size()));
+    const Prefix prefix = block_prefix(static_cast<int>(mine.size()));
     before[thread] = prefix.before;
     origin[thread] = mine.begin - prefix.before;
-    __syncthreads();
-    for (int term = thread; term - lane_index() < prefix.total; term += Threads) {
-      int owner = 0;
-#pragma unroll
-      for (int step = Threads / 2; step > 0; step /= 2) {
-        if (before[owner + step] <= term) owner += step;
+    for (int first = 0; first < prefix.total; first += Hand::size * block_size) {
+      const int last = std::min(first + Hand::size * block_size, prefix.total) - 1;
+      const int lowest = __syncthreads_count(prefix.before <= first) - 1;
+      Hand hand{batch + lowest, __syncthreads_count(prefix.before <= last) - lowest, {}, {}};
+      std::array<int, Hand::size> terms;
+      for (int k = 0; k < Hand::size; ++k) terms[k] = first + k * block_size + thread;
+      hand.owner = positions_of(terms, before + lowest, hand.entries);
+      for (int k = 0; k < Hand::size; ++k) {
+        hand.b[k] = origin[lowest + hand.owner[k]] + terms[k];
+        if (terms[k] > last) hand.owner[k] = -1;
       }
-      body(Term{term < prefix.total, batch + owner, origin[owner] + term});
+      body(hand);
     }
     __syncthreads();
   }
