@@ -157,11 +157,15 @@ class Petsc:
 
     def __init__(self, problem: Problem, is_ours: bool) -> None:
         self.problem, self.is_ours = problem, is_ours
-        self.A, self.P = self.own(problem.S), self.own(problem.P)
+        self.A, self.P = self.anew().own(problem.S), self.own(problem.P)
         self.X = petsc().Mat().createDense(problem.X.shape, array=problem.X)
         self.x, self.b = (petsc().Vec().createWithArray(v) for v in (problem.x, problem.b))
         self.right, self.left = self.A.createVecs()
         self.kept: Any = None
+
+    def anew(self) -> "Petsc":
+        petsc().garbage_cleanup()  # Only this frees what petsc4py has dropped.
+        return self
 
     def own(self, S: Any) -> Any:
         A = petsc().Mat().create()
@@ -198,7 +202,7 @@ class Petsc:
 
     def solve(self, method: str, pc: str) -> Any:
         self.kept = None
-        return self.solve_again(method, pc)
+        return self.anew().solve_again(method, pc)
 
     def solve_again(self, method: str, pc: str, call: str = "solve") -> Any:
         self.kept = self.kept or self.solver(method, pc)
@@ -314,16 +318,16 @@ COMMAND_LINE = [
 ]
 
 PETSC = [
-    Operation("assemble", "any", lambda s: s.own(s.problem.S)),
+    Operation("assemble", "any", lambda s: s.anew().own(s.problem.S)),
     Operation("MatMult", "any", lambda s: s.multiply("mult", s.x, s.left)),
     Operation("MatMult, new values", "any", lambda s: s.changed().multiply("mult", s.x, s.left)),
     Operation("MatMultAdd", "any", lambda s: s.multiply("multAdd", s.x, s.b, s.left)),
     Operation("MatMultTranspose", "any", lambda s: s.multiply("multTranspose", s.b, s.right)),
     Operation("A X, new values", "any", lambda s: s.refresh(s.A.matMult, s.X)),
-    Operation("A A", "square product", lambda s: s.A.matMult(s.A)),
+    Operation("A A", "square product", lambda s: s.anew().A.matMult(s.A)),
     Operation("A A, new values", "square product", lambda s: s.refresh(s.A.matMult, s.A)),
-    Operation("At A", "product", lambda s: s.A.transposeMatMult(s.A)),
-    Operation("PtAP", "square", lambda s: s.A.PtAP(s.P)),
+    Operation("At A", "product", lambda s: s.anew().A.transposeMatMult(s.A)),
+    Operation("PtAP", "square", lambda s: s.anew().A.PtAP(s.P)),
     Operation("PtAP, new values", "square", lambda s: s.refresh(s.A.PtAP, s.P)),
     *(call for pc in ("ilu", "icc", "gamg") for call in preconditioning(pc, "square")),
     *preconditioning("ilu -pc_factor_levels 1", "square")[:2],
