@@ -28,7 +28,7 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 import scipy.sparse.csgraph
-from compare_petsc import petsc, scalar
+from compare_petsc import petsc, scalar, set_options
 from compare_python import medians, repeating
 
 import sparsa
@@ -190,8 +190,7 @@ class Petsc:
         if self.is_ours:
             method = method if method == "preonly" else f"sparsa -sparsa_ksp_type {method}"
             pc = "sparsa" if (method, pc) == ("preonly", "gamg") else pc
-        petsc().Options().clear()
-        petsc().Options().insertString(f"-ksp_type {method} -pc_type {pc}")
+        set_options(f"-ksp_type {method} -pc_type {pc}")
         ksp = petsc().KSP().create()
         ksp.setOperators(self.A)
         if method != "preonly":

@@ -62,6 +62,14 @@ def scalar() -> str:
     return "c128" if isinstance(petsc().ScalarType(0), complex) else "f64"
 
 
+def set_options(text: str) -> None:
+    """In place of all earlier ones, which petsc4py's `clear` leaves in the global database."""
+    options = petsc().Options()
+    for name in options.getAll():
+        options.delValue(name)
+    options.insertString(text)
+
+
 def load(folder: Path) -> Any:
     return petsc().Mat().load(petsc().Viewer().createBinary(str(folder / "A.petsc")))
 
@@ -107,8 +115,7 @@ def run_petsc(folder: Path, method: str, preconditioner: str, repeats: int = 1) 
         ksp.setType(method.split()[0])
         ksp.setOperators(A)
         ksp.setTolerances(rtol=1e-8, atol=0)
-        petsc().Options().clear()
-        petsc().Options().insertString(f"-ksp_type {method} -pc_type {preconditioner}")
+        set_options(f"-ksp_type {method} -pc_type {preconditioner}")
         ksp.setFromOptions()
         if method == "minres":  # PETSc 3.18's has only the preconditioned norm.
             ksp.setConvergenceTest(
