@@ -1,5 +1,5 @@
-// The arithmetic of one row of an incomplete LU factorisation, which both back ends run: Gaussian
-// elimination in the order IKJ, dropping whatever falls outside the pattern.
+// The arithmetic of one row of an incomplete LU factorisation: Gaussian elimination in the order
+// IKJ, dropping whatever falls outside the pattern.
 #pragma once
 
 #include "factor/pivot_rule.hpp"
@@ -43,8 +43,8 @@ struct Elimination {
   ScheduleView schedule;  ///< Of the lower triangle. The pattern has every diagonal entry.
   const UpperPart* upper_parts;
   const N* given;
-  N* work;     ///< Room for the rows that a back end does not keep elsewhere.
-  N* factors;  ///< Pending at the start; then L below the diagonal, and D U on and above it.
+  N* work;     ///< As large as the factors: room for rows that a back end does not keep elsewhere.
+  N* factors;  ///< L below the diagonal, and D U on and above it. On a GPU, pending at the start.
 
   N* inverse_pivots;  ///< By row; pending at the start.
 
@@ -88,10 +88,14 @@ struct Elimination {
   /// last.
   SPARSA_SHARED void settle(const Row& row, const N* values, Teammate me) const {
     const Index diagonal = row.lower_length;
-    N pivot = values[diagonal];
+    const N pivot = values[diagonal];
     for (Offset t = diagonal + 1 + me.rank; t < row.length; t += me.lanes)
       publish(factors + row.first + t, values[t]);
-    if (me.rank > 0) return;
+    if (me.rank == 0) settle_pivot(row, pivot);
+  }
+
+  SPARSA_SHARED void settle_pivot(const Row& row, N pivot) const {
+    const Index diagonal = row.lower_length;
     if (rescue != 0 && !rule.accepts(pivot, row.given[diagonal])) {
       pivot += rescue;
       publish(&events->rescued, 1);
@@ -129,9 +133,10 @@ struct Elimination {
 };
 
 namespace cpu {
+/// No entry is farther than `bandwidth` from the diagonal.
 template <Scalar T>
-void eliminate(const Elimination<T>& elimination);
-}
+void eliminate(const Elimination<T>& elimination, Index bandwidth);
+}  // namespace cpu
 
 namespace cuda {
 template <Scalar T>

@@ -9,9 +9,19 @@ namespace sparsa::detail {
 namespace {
 
 template <Scalar T>
-void eliminate(const Buffer<GpuTask>& tasks, const Elimination<T>& elimination) {
+void eliminate(const Buffer<GpuTask>& tasks, Index bandwidth, const Elimination<T>& elimination) {
   SPARSA_ON_GPU(tasks.device(), cuda::eliminate(tasks.device(), elimination, tasks.span()));
-  cpu::eliminate(elimination);
+  cpu::eliminate(elimination, bandwidth);
+}
+
+/// Of a pattern with no empty row.
+Index bandwidth_of(const Pattern& pattern) {
+  const PatternView A = pattern.view();
+  const auto farthest = SPARSA_KERNEL((Offset row), {
+    return Largest<Offset>{row - A.columns[A.offsets[row]]} +
+           Largest<Offset>{A.columns[A.offsets[row + 1] - 1] - row};
+  });
+  return static_cast<Index>(reduce(pattern.device(), A.rows, farthest).value);
 }
 
 Buffer<UpperPart> find_upper_parts(const Schedule& schedule) {
@@ -40,6 +50,7 @@ class Incomplete final : public Factorizer<T> {
       : Factorizer<T>(std::move(workload)),
         schedule_(std::make_shared<Schedule>(this->work.pattern, Triangle::lower)),
         tasks_(elimination_tasks(*schedule_)),
+        bandwidth_(device().is_cuda() ? 0 : bandwidth_of(*this->work.pattern)),
         upper_parts_(find_upper_parts(*schedule_)),
         factors_(make_matrix(this->work.pattern, Buffer<T>(device(), this->work.pattern->nnz()))),
         inverse_pivots_(device(), factors_.rows()),
@@ -56,8 +67,8 @@ class Incomplete final : public Factorizer<T> {
     mark_pending(device(), inverse_pivots_.span());
     {
       const auto out = factors_.write_values(Side::device);
-      mark_pending(device(), std::span(numbers(out), out.size()));
-      eliminate<T>(tasks_,
+      if (device().is_cuda()) mark_pending(device(), std::span(numbers(out), out.size()));
+      eliminate<T>(tasks_, bandwidth_,
           {schedule_->view(), upper_parts_.data(), loaded, rows_in_work_.data(), numbers(out),
               inverse_pivots_.data(), rule, static_cast<Real<T>>(rescue), events_.data()});
     }
@@ -73,6 +84,7 @@ class Incomplete final : public Factorizer<T> {
 
   std::shared_ptr<const Schedule> schedule_;
   Buffer<GpuTask> tasks_;
+  Index bandwidth_;  ///< For the CPU.
   Buffer<UpperPart> upper_parts_;
   Matrix<T> factors_;
   Buffer<Number<T>> inverse_pivots_;

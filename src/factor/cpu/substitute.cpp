@@ -1,34 +1,11 @@
-// Solves and factors on the CPU. Each thread takes its stretch of every level, and so finds most of
-// what it needs in its own cache.
+// Triangular solves on the CPU.
 #include <array>
 
-#include "backend/cpu/parallel.hpp"
-#include "factor/elimination.hpp"
+#include "factor/cpu/in_order.hpp"
 #include "factor/substitution.hpp"
 
 namespace sparsa::detail::cpu {
 namespace {
-
-/// rows(begin, end) for stretches of positions.
-template <class Rows>
-void in_order(const ScheduleView& schedule, const Rows& rows) {
-  const Levels& levels = schedule.levels;
-  if (levels.count == 1 || omp_get_max_threads() == 1) return rows(0, schedule.triangle.A.rows);
-#pragma omp parallel
-  {
-    const Offset thread = omp_get_thread_num();
-    const Offset threads = omp_get_num_threads();
-    for (Offset level = 0; level < levels.count; ++level) {
-      const Index begin = levels.starts[level];
-      const Index end = levels.starts[level + 1];
-      const auto cut = [&](Offset share) {
-        const auto even = static_cast<Index>(begin + (end - begin) * share / threads);
-        return even < end ? even - levels.places[even] : end;
-      };
-      rows(cut(thread), cut(thread + 1));
-    }
-  }
-}
 
 /// The unknowns where threads wait for each other's.
 template <Scalar T>
@@ -117,13 +94,6 @@ SPARSA_VECTORISED void substitute_block(const Substitution<T> solve, Index begin
   }
 }
 
-template <Scalar T>
-SPARSA_SCALAR void eliminate_rows(const Elimination<T> elimination, Index begin, Index end) {
-  for (Index position = begin; position < end; ++position) {
-    elimination.factor(elimination.row(position), {}, [] {});
-  }
-}
-
 }  // namespace
 
 template <Scalar T>
@@ -144,16 +114,10 @@ void substitute(const Substitution<T>& substitution) {
                ? substitute_rows<copied, T, InPlace<T, Triangle::lower>>
                : substitute_rows<copied, T, InPlace<T, Triangle::upper>>;
   }
-  in_order(schedule, [&](Index begin, Index end) { rows(substitution, begin, end); });
-}
-
-template <Scalar T>
-void eliminate(const Elimination<T>& elimination) {
-  in_order(elimination.schedule,
-      [&](Index begin, Index end) { eliminate_rows(elimination, begin, end); });
+  in_order(schedule, omp_get_max_threads(),
+      [&](Offset /*thread*/, Index begin, Index end) { rows(substitution, begin, end); });
 }
 
 SPARSA_INSTANTIATE(substitute);
-SPARSA_INSTANTIATE(eliminate);
 
 }  // namespace sparsa::detail::cpu
