@@ -9,19 +9,17 @@
 #include "factor/multicolor.hpp"
 #include "matrix/arrangement.hpp"
 #include "matrix/diagonal.hpp"
+#include "matrix/mirrors.hpp"
 
 namespace sparsa::detail {
 namespace {
 
+struct HasTwin {
+  SPARSA_SHARED bool operator()(const MirrorPair& pair) const { return pair.twin >= 0; }
+};
+
 bool is_symmetric(const Pattern& pattern) {
-  const Device& device = pattern.device();
-  const PatternView A = pattern.view();
-  const auto verdict = Buffer<int>::zeros(device, 1);
-  int* differs = verdict.data();
-  for_each_item(device, A.by_rows(), SPARSA_KERNEL((Index row, Offset e), {
-    if (A.columns[e] != row && A.find(A.columns[e], row) < 0) raise_flags(*differs, 1);
-  }));
-  return fetch(device, differs) == 0;
+  return all_mirror_pairs(pattern.device(), pattern.view(), HasTwin{});
 }
 
 SharedPattern with_mirror_image(const Pattern& pattern) {

@@ -2,6 +2,7 @@
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
 #include "backend/patterns.hpp"
+#include "matrix/mirrors.hpp"
 #include "matrix/state.hpp"
 #include "matrix/transpose.hpp"
 #include "sparsa/matrix_ops.hpp"
@@ -55,6 +56,23 @@ Buffer<double> row_maxima(const Device& device, PatternView A, const N* a) {
   return maxima;
 }
 
+template <class N>
+struct IsMirrored {
+  const N* a;
+  Op op;
+  double tolerance = 0;
+  const double* maxima = nullptr;  ///< Of the rows, given a tolerance.
+
+  SPARSA_SHARED bool operator()(const MirrorPair& pair) const {
+    const N mirrored =
+        pair.twin < 0 ? N(0) : (op == Op::adjoint ? conj(a[pair.twin]) : a[pair.twin]);
+    if (a[pair.entry] == mirrored) return true;
+    const double gap = magnitude(widen(a[pair.entry]) - widen(mirrored));
+    return tolerance > 0 && is_finite(gap) &&
+           gap <= tolerance * std::fmax(maxima[pair.row], maxima[pair.column]);
+  }
+};
+
 template <Scalar T>
 bool equals_own(Op op, const Matrix<T>& matrix, double tolerance) {
   if (!(tolerance >= 0)) fail("the tolerance for symmetry must be at least 0, not {}", tolerance);
@@ -64,22 +82,12 @@ bool equals_own(Op op, const Matrix<T>& matrix, double tolerance) {
   const PatternView A = pattern_of(matrix);
   const auto values = matrix.read_values(Side::device);
   const auto* a = numbers(values);
-  const Buffer<double> maxima = tolerance > 0 ? row_maxima(device, A, a) : Buffer<double>(device);
-  const double* maximum = maxima.data();
-  const auto verdict = Buffer<int>::zeros(device, 1);
-  int* differs = verdict.data();
-  for_each_item(device, A.by_rows(), SPARSA_KERNEL((Index row, Offset e), {
-    const Index column = A.columns[e];
-    const Offset twin = A.find(column, row);
-    const Number<T> mirrored =
-        twin < 0 ? Number<T>(0) : (op == Op::adjoint ? conj(a[twin]) : a[twin]);
-    if (a[e] == mirrored) return;
-    const double gap = magnitude(widen(a[e]) - widen(mirrored));
-    const bool close = tolerance > 0 && is_finite(gap) &&
-                       gap <= tolerance * std::fmax(maximum[row], maximum[column]);
-    if (!close) raise_flags(*differs, 1);
-  }));
-  return fetch(device, differs) == 0;
+  const auto is_exact = [&] { return all_mirror_pairs(device, A, IsMirrored<Number<T>>{a, op}); };
+  if (tolerance == 0) return is_exact();
+  // The CPU stops at the first difference, so this costs it little.
+  if (!device.is_cuda() && is_exact()) return true;
+  const Buffer<double> maxima = row_maxima(device, A, a);
+  return all_mirror_pairs(device, A, IsMirrored<Number<T>>{a, op, tolerance, maxima.data()});
 }
 
 }  // namespace

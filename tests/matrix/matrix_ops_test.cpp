@@ -103,6 +103,21 @@ SCALAR_TEST(MatrixOps, SymmetryIsJudgedAgainstTheRows) {
   EXPECT_THAT([&] { symmetric(model, -1); }, Refuses("tolerance", "-1"));
 }
 
+DEVICE_TEST(MatrixOps, OneEntryWithoutAMirrorImageBreaksSymmetry) {
+  constexpr Offset n = 4000;
+  Model model = Model::laplacian(n);
+  for (Offset i = 0; i < n / 2; i += 3)
+    model.entries[{i, n - 1 - i}] = model.entries[{n - 1 - i, i}] = 5;
+  EXPECT_TRUE(is_symmetric(matrix_of<T>(model, device)));
+  for (const auto& place : {std::pair<Offset, Offset>{3, 9}, {9, 3}, {3, n - 9}, {n - 9, 3}}) {
+    model.entries[place] = 0;
+    EXPECT_TRUE(is_symmetric(matrix_of<T>(model, device)));
+    model.entries[place] = 1;
+    EXPECT_FALSE(is_symmetric(matrix_of<T>(model, device)));
+    model.entries.erase(place);
+  }
+}
+
 COMPLEX_TEST(MatrixOps, HermitianIsNotSymmetric) {
   const Value i(0, 1);
   const auto verdicts = [&](const std::vector<Values>& rows) {
