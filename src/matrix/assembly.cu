@@ -2,10 +2,13 @@
 #include "sparsa/assembly.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "backend/fail.hpp"
 #include "backend/log.hpp"
 #include "backend/patterns.hpp"
+#include "matrix/cpu/in_order.hpp"
+#include "matrix/cpu/transpose.hpp"
 #include "matrix/index_list.hpp"
 #include "matrix/structure.hpp"
 
@@ -36,6 +39,19 @@ Buffer<Index> narrowed(const Device& device, IndexView indices, Offset count) {
   return result;
 }
 
+/// Of a matrix that is given by columns.
+Structure transposed_structure(const Pattern& given) {
+  if (given.device().is_cuda() || !std::in_range<std::uint32_t>(given.nnz()))
+    return Structure(Transposition(given));
+  Buffer<std::uint32_t> sources(given.device(), given.nnz());
+  Structure structure(
+      cpu::transposed(given.view(), [source = sources.data()](Offset place, Offset entry) {
+        source[place] = static_cast<std::uint32_t>(entry);
+      }));
+  structure.order = std::make_shared<InputOrder>(std::move(sources));
+  return structure;
+}
+
 /// What the offsets of a compressed format delimit.
 enum class Major : std::uint8_t { rows, columns };
 
@@ -48,20 +64,38 @@ Structure compressed_structure(
   const auto count = static_cast<Index>(by_rows ? shape.rows : shape.cols);
   Buffer<Offset> starts =
       checked_offsets(device, offsets, count, indices.size, argument.operation, base);
-  const IndexList list(device, indices, by_rows ? shape.cols : shape.rows, argument, base);
-  const IndexView minor = list.view();
+  const Offset bound = by_rows ? shape.cols : shape.rows;
   const Segments segments{starts.data(), count, indices.size};
-  if (!first_out_of_order(device, segments, minor).found()) {
-    auto given = std::make_shared<Pattern>(by_rows ? shape : Shape{shape.cols, shape.rows},
-        std::move(starts), narrowed(device, minor, indices.size));
-    return by_rows ? Structure(std::move(given)) : Structure(Transposition(*given));
+  const auto in_order = [&](Buffer<Index> rising) {
+    auto given =
+        std::make_shared<Pattern>(Shape{count, bound}, std::move(starts), std::move(rising));
+    return by_rows ? Structure(std::move(given)) : transposed_structure(*given);
+  };
+  if (!device.is_cuda()) {
+    if (auto rising = cpu::copy_if_rising(segments, indices, bound, base))
+      return in_order(std::move(*rising));
   }
+  const IndexList list(device, indices, bound, argument, base);
+  const IndexView minor = list.view();
+  if (device.is_cuda() && !first_out_of_order(device, segments, minor).found())
+    return in_order(narrowed(device, minor, indices.size));
   Buffer<std::uint64_t> keys(device, indices.size);
   std::uint64_t* key = keys.data();
   for_each_item(device, segments, SPARSA_KERNEL((Index segment, Offset i), {
     key[i] = by_rows ? format.key(segment, minor[i]) : format.key(minor[i], segment);
   }));
   return Structure(arrange(format, std::move(keys)));
+}
+
+/// Null unless the CPU finds the triplets in CSR order, with no duplicates.
+std::shared_ptr<const Pattern> pattern_in_order(
+    Shape shape, Indices rows, Indices columns, Base base) {
+  auto offsets = cpu::offsets_if_sorted(rows, shape.rows, base);
+  if (!offsets) return nullptr;
+  const Segments segments{offsets->data(), static_cast<Index>(shape.rows), rows.size};
+  auto rising = cpu::copy_if_rising(segments, columns, shape.cols, base);
+  if (!rising) return nullptr;
+  return std::make_shared<Pattern>(shape, std::move(*offsets), std::move(*rising));
 }
 
 Buffer<std::uint64_t> element_keys(
@@ -116,6 +150,8 @@ Matrix<T> from_triplets(Shape shape, Indices rows, Indices columns, std::span<co
     fail("from_triplets: rows has {} items, but columns has {}", rows.size, columns.size);
   }
   require_values(values.size(), rows.size, "from_triplets");
+  if (auto pattern = device.is_cuda() ? nullptr : pattern_in_order(shape, rows, columns, base))
+    return filled(Structure(std::move(pattern)), values);
   const IndexList row_list(device, rows, shape.rows, {"from_triplets", "rows"}, base, negative);
   const IndexList column_list(
       device, columns, shape.cols, {"from_triplets", "columns"}, base, negative);

@@ -1,5 +1,6 @@
 // Copies and explicit transposes of matrices.
 #include "backend/log.hpp"
+#include "matrix/cpu/transpose.hpp"
 #include "matrix/input_order.hpp"
 #include "matrix/state.hpp"
 #include "matrix/transfer.hpp"
@@ -17,6 +18,18 @@ std::shared_ptr<const Pattern> pattern_on(const Pattern& pattern, const Device& 
   return std::make_shared<Pattern>(pattern.shape(),
       transfer(pattern.device(), A.offsets, Offset{A.rows} + 1, device),
       transfer(pattern.device(), A.columns, A.nnz, device));
+}
+
+/// The values move with their columns, so nothing need say where they came from.
+template <Scalar T>
+Matrix<T> transposed_on_cpu(const PatternView& A, Op op, const T* original) {
+  Buffer<T> values(Device::cpu(), A.nnz);
+  const auto* from = reinterpret_cast<const Number<T>*>(original);
+  Number<T>* to = numbers(values);
+  auto pattern = cpu::transposed(A, [=](Offset place, Offset entry) {
+    to[place] = op == Op::adjoint ? conj(from[entry]) : from[entry];
+  });
+  return make_matrix(std::move(pattern), std::move(values));
 }
 
 }  // namespace
@@ -42,8 +55,9 @@ Matrix<T> copy(MatrixView<T> A) {
   const Device& device = A.matrix.device();
   if (A.op == Op::plain) return copy(A.matrix, device);
   const Logged logged("MatCopy", device, {.bytes = 2.0 * sizeof(T) * A.matrix.nnz()});
-  const Transposition transposition(*A.matrix.state()->pattern);
   const auto original = A.matrix.read_values(Side::device);
+  if (!device.is_cuda()) return transposed_on_cpu(pattern_of(A.matrix), A.op, original.data());
+  const Transposition transposition(*A.matrix.state()->pattern);
   Buffer<T> values(device, A.matrix.nnz());
   transpose_values(transposition, A.op, original.data(), values.data());
   return make_matrix(transposition.pattern, std::move(values));

@@ -174,6 +174,15 @@ InputOrder::InputOrder(const Buffer<Offset>& sources)
       sources_(packed(sources, items_, items_)),
       crowds_(no_crowds(sources.device())) {}
 
+InputOrder::InputOrder(Buffer<Narrow> sources)
+    : items_(sources.size()),
+      nnz_(items_),
+      starts_(sources.device()),
+      sources_(sources.device()),
+      crowds_(no_crowds(sources.device())) {
+  static_cast<Allocation&>(sources_) = std::move(sources);
+}
+
 InputOrder::InputOrder(const InputOrder& other, const Device& device)
     : items_(other.items_),
       nnz_(other.nnz_),

@@ -27,6 +27,7 @@ class InputOrder {
 
   /// For one item an entry.
   explicit InputOrder(const Buffer<Offset>& sources);
+  explicit InputOrder(Buffer<std::uint32_t> sources);
 
   InputOrder(const InputOrder& other, const Device& device);
 

@@ -95,6 +95,38 @@ DEVICE_TEST(Assembly, SortedInputKeepsOnlyTheCsrArrays) {
   EXPECT_EQ(model_of(B), small_model());
 }
 
+DEVICE_TEST(Assembly, OneItemOutOfPlaceInALongSortedListIsFound) {
+  Triplets sorted{{9000, 7}, {}, {}};
+  for (Index i = 0; i < 9000; ++i) {
+    sorted.rows.push_back(i / 6 * 5 + 2);  // Empty rows at both ends and in between.
+    sorted.columns.push_back(i % 6);
+  }
+  Random random(1);
+  const Values values = random_values<T>(random, sorted.size());
+  const auto expect_all_formats = [&](Triplets list) {
+    const Model model = list.model(values);
+    EXPECT_EQ(model_of(list.matrix<T>(values, device)), model);
+    if (!std::ranges::is_sorted(list.rows)) return;
+    const LongList offsets = one_based(compress(list.rows, list.shape.rows));
+    EXPECT_EQ(model_of(from_csc<T>(
+                  {7, 9000}, offsets, one_based(list.columns), as<T>(values), device, Base::one)),
+        model.under(Op::transpose));
+  };
+  expect_all_formats(sorted);
+  for (const Offset i : {1, 4096, 8999}) {
+    Triplets list = sorted;
+    list.columns[i] = list.columns[i - 1];
+    expect_all_formats(list);
+    list = sorted;
+    list.rows[i] = 0;
+    expect_all_formats(list);
+    list = sorted;
+    list.columns[i] = 7;
+    EXPECT_THAT([&] { static_cast<void>(list.matrix<T>(values, device)); },
+        Refuses("columns[" + std::to_string(i) + "] is 7"));
+  }
+}
+
 DEVICE_TEST(Assembly, WithoutValuesThePatternHoldsZeros) {
   const Triplets list{{2, 3}, {1, 0, 1}, {2, 1, 2}};
   EXPECT_EQ(model_of(list.matrix<T>({}, device)), list.model({0, 0, 0}));
