@@ -121,9 +121,11 @@ Rung Ladder<T>::rung(Index columns) const {
     case Stage::lu:
       return {with(stage_ == Stage::lu ? lu : cholesky),
           "complete factors cost less than more iterations"};
+    case Stage::shifted_cholesky:
     case Stage::shifted_lu:
-      return {{Method::gmres, lu}, "the matrix is singular, but b may be in its range", 30,
-          Shift::nonzero};
+      return {{Method::gmres,
+                  stage_ == Stage::shifted_cholesky && subject_.is_hermitian() ? cholesky : lu},
+          "the matrix is singular, but b may be in its range", 30, Shift::nonzero};
     case Stage::patient:
       return {first_, "complete factors do not fit in memory"};
     default:
@@ -165,6 +167,9 @@ bool Ladder<T>::climb(const Outcome& failure, Index columns, bool has_rtol) {
   } else if (stage_ == Stage::cholesky) {
     next = Stage::lu;
   } else if (stage_ == Stage::lu && reason == Reason::diverged_pc_failed) {
+    // Cholesky fills as estimated. LU pivots away from a tiny shift, and may fill without bound.
+    next = subject_.is_hermitian() ? Stage::shifted_cholesky : Stage::shifted_lu;
+  } else if (stage_ == Stage::shifted_cholesky) {
     next = Stage::shifted_lu;
   }
   stage_ = next.value_or(stage_);

@@ -34,7 +34,9 @@ class Ladder {
   [[nodiscard]] bool retreat();
 
   /// Whether a complete factorisation has met a zero pivot.
-  [[nodiscard]] bool has_found_singular() const { return stage_ == Stage::shifted_lu; }
+  [[nodiscard]] bool has_found_singular() const {
+    return stage_ == Stage::shifted_cholesky || stage_ == Stage::shifted_lu;
+  }
 
  private:
   enum class Stage : std::uint8_t {
@@ -44,6 +46,7 @@ class Ladder {
     sturdy,
     cholesky,
     lu,
+    shifted_cholesky,
     shifted_lu,
     patient
   };

@@ -84,6 +84,15 @@ DEVICE_TEST(Default, ASingularSystemIsSolvedIfItCanBeAndNamedIfNot) {
   EXPECT_TRUE(poisoned.abandoned.empty());
 }
 
+DEVICE_TEST(Default, ASingularHermitianSystemNeedsNoPivoting) {
+  const Model star = Model::dense({{0, 1, 2}, {1, 0, 0}, {2, 0, 0}});
+  const auto [report, x] = solve<T>(star, {3, 1, 2}, device);
+  EXPECT_TRUE(report.converged());
+  EXPECT_EQ(report.preconditioner, Preconditioner::cholesky);
+  EXPECT_LE(relative_error(star.times(x), {3, 1, 2}), 1e-8);
+  EXPECT_EQ(solve<T>(star, {3, 1, 5}, device).report.reason, Reason::diverged_singular);
+}
+
 DEVICE_TEST(Default, SolvesApplicationMatricesThatIluDoesNot) {
   if (data_path("").empty()) GTEST_SKIP() << "SPARSA_TEST_DATA is not set";
   for (const std::string name : {"nnc1374", "msc04515", "lnsp3937", "adder_dcop_05", "sherman2"}) {
