@@ -1,5 +1,7 @@
 // Incomplete elimination on the CPU. A row is spread out by column, so that subtracting another
 // needs no search: what falls outside the pattern lands in items that are never read.
+#include <array>
+
 #include "factor/cpu/in_order.hpp"
 #include "factor/elimination.hpp"
 
@@ -17,6 +19,18 @@ struct Window {
   std::uint32_t mask;
 
   N& operator[](Index column) const { return items[static_cast<std::uint32_t>(column) & mask]; }
+
+  /// The columns differ, which neither compiler nor processor knows: so all loads come first.
+  template <int Count>
+  [[gnu::always_inline]] void subtract(N multiplier, const Index* columns, const N* values) const {
+    std::array<N*, Count> places;
+    std::array<N, Count> results;
+    for (int i = 0; i < Count; ++i) {
+      places[i] = &(*this)[columns[i]];
+      results[i] = *places[i] - multiplier * values[i];
+    }
+    for (int i = 0; i < Count; ++i) *places[i] = results[i];
+  }
 };
 
 /// A row's inverse pivot is the flag for all its entries.
@@ -35,14 +49,17 @@ SPARSA_SCALAR void eliminate_rows(
       std::atomic_thread_fence(std::memory_order_acquire);
       factors[row.first + t] = multiplier;
       if (upper.end - upper.begin <= entries_per_search * (row.length - t)) {
-        for (Offset e = upper.begin; e < upper.end; ++e)
-          window[columns[e]] -= multiplier * factors[e];
+        Offset e = upper.begin;
+        for (; e + 4 <= upper.end; e += 4)
+          window.template subtract<4>(multiplier, columns + e, factors + e);
+        for (; e < upper.end; ++e)
+          window.template subtract<1>(multiplier, columns + e, factors + e);
         continue;
       }
       // This keeps a dense row from costing its length for every other row.
       for (Index later = t + 1; later < row.length; ++later) {
         const Offset e = elimination.schedule.triangle.A.find(earlier, row.columns[later]);
-        if (e >= 0) window[columns[e]] -= multiplier * factors[e];
+        if (e >= 0) window.template subtract<1>(multiplier, columns + e, factors + e);
       }
     }
     for (Index t = row.lower_length + 1; t < row.length; ++t)

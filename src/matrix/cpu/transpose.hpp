@@ -2,6 +2,8 @@
 // quarter of the time of a radix sort.
 #pragma once
 
+#include <array>
+
 #include "backend/cpu/parallel.hpp"
 #include "backend/log.hpp"
 #include "matrix/pattern.hpp"
@@ -31,12 +33,21 @@ class ColumnCursors {
 template <class Carry>
 void deal_to_columns(const PatternView A, Offset entry, Offset end, Offset* cursors, Index* columns,
     const Carry carry) {
-  for (Index row = segment_of(A.offsets, 0, A.rows - 1, entry); entry < end; ++row) {
-    for (const Offset stop = std::min(end, A.offsets[row + 1]); entry < stop; ++entry) {
-      const Offset place = cursors[A.columns[entry]]++;
-      columns[place] = row;
-      carry(place, entry);
+  // A row's columns differ, so several cursors can be loaded before any is stored.
+  const auto deal = [&]<std::size_t Count>(Index row, std::array<Offset, Count> places) {
+    std::array<Offset*, Count> at;
+    for (std::size_t i = 0; i < Count; ++i) at[i] = cursors + A.columns[entry + i];
+    for (std::size_t i = 0; i < Count; ++i) places[i] = *at[i];
+    for (std::size_t i = 0; i < Count; ++i) {
+      carry(places[i], entry++);
+      columns[places[i]] = row;
+      *at[i] = places[i] + 1;
     }
+  };
+  for (Index row = segment_of(A.offsets, 0, A.rows - 1, entry); entry < end; ++row) {
+    const Offset stop = std::min(end, A.offsets[row + 1]);
+    while (entry + 4 <= stop) deal(row, std::array<Offset, 4>{});
+    while (entry < stop) deal(row, std::array<Offset, 1>{});
   }
 }
 
