@@ -1,15 +1,37 @@
 #include "factor/factorizer.hpp"
 
+#include <array>
+
 #include "backend/patterns.hpp"
 
 namespace sparsa::detail {
 namespace {
+
+/// For the CPU, in natural order: each row of A is merged into the longer one of F.
+template <class N>
+void merge_rows(PatternView A, const N* from, PatternView F, N* to) {
+  const auto merge_row = [=](Offset row) {
+    const Offset last = A.offsets[row + 1];
+    const Offset end = F.offsets[row + 1];
+    Offset place = F.offsets[row];
+    for (Offset entry = A.offsets[row]; entry < last; ++place) {
+      // No branch, as fill lies at random.
+      const bool is_here = F.columns[place] == A.columns[entry];
+      const std::array<N, 2> either{N{}, from[entry]};
+      to[place] = either[is_here ? 1 : 0];
+      entry += is_here ? 1 : 0;
+    }
+    for (; place < end; ++place) to[place] = N{};
+  };
+  cpu::for_each(A.rows, merge_row, 1 + F.nnz / std::max(A.rows, 1));
+}
 
 template <Scalar T>
 void spread(PatternView A, const Number<T>* from, Workload<T>& work) {
   const PatternView F = work.pattern->view();
   const Index* inverse = work.inverse_order.data();
   Number<T>* to = work.values.data();
+  if (inverse == nullptr && !work.values.device().is_cuda()) return merge_rows(A, from, F, to);
   work.values.zero();
   for_each_item(work.values.device(), A.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
     const Index column = A.columns[entry];

@@ -48,8 +48,22 @@ Copy copy_of(const Schedule& schedule, const Buffer<Offset>& offsets, Offset ent
       schedule.triangle().direction()};
 }
 
+/// to[k] = item(the place in the matrix of the copy's entry k)
+template <class Item, class Read>
+void copy_rows_on_cpu(Copy copy, Item* to, Read item) {
+  const auto copy_row = [=](Offset i) {
+    const Offset end = copy.rows.offsets[i + 1];
+    Offset k = copy.rows.offsets[i];
+    for (Offset from = copy.source(static_cast<Index>(i), k); k < end; ++k, from += copy.direction)
+      to[k] = item(from);
+  };
+  cpu::for_each(copy.rows.count, copy_row, 1 + copy.rows.items / std::max(copy.rows.count, 1));
+}
+
 void copy_columns(Copy copy, const Index* from, const Index* positions, Buffer<Index>& columns) {
   Index* to = columns.data();
+  if (!columns.device().is_cuda())
+    return copy_rows_on_cpu(copy, to, [=](Offset entry) { return positions[from[entry]]; });
   for_each_item(columns.device(), copy.rows,
       SPARSA_KERNEL((Index i, Offset k), { to[k] = positions[from[copy.source(i, k)]]; }));
 }
@@ -57,6 +71,8 @@ void copy_columns(Copy copy, const Index* from, const Index* positions, Buffer<I
 template <class N>
 void copy_values(Copy copy, const N* from, Buffer<N>& values) {
   N* to = values.data();
+  if (!values.device().is_cuda())
+    return copy_rows_on_cpu(copy, to, [=](Offset entry) { return from[entry]; });
   for_each_item(values.device(), copy.rows,
       SPARSA_KERNEL((Index i, Offset k), { to[k] = from[copy.source(i, k)]; }));
 }

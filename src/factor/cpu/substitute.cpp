@@ -37,6 +37,9 @@ struct InPlace {
   }
 };
 
+/// A longer row has four sums, as each addition to one waits for the last.
+constexpr Index short_row = 12;
+
 /// A row mostly needs the one just before it, which then costs one multiply-add of waiting: that
 /// unknown stays in a register, and its term comes last.
 template <SolveLayout Layout, Scalar T, class Unknowns>
@@ -48,10 +51,20 @@ SPARSA_SCALAR void substitute_rows(const Substitution<T> solve, Index begin, Ind
     Number<T> unknown = equation.start;
     if (row.length > 0) {
       const Offset last = Offset{row.length - 1} * row.step;
+      const auto term = [&](Number<T>& total, Offset k) {
+        total += row.values[k] *
+                 Unknowns::get(solve, solve.template position_of<Layout>(row.columns[k]));
+      };
       Number<T> sum{};
-      for (Offset k = 0; k != last; k += row.step)
-        sum += row.values[k] *
-               Unknowns::get(solve, solve.template position_of<Layout>(row.columns[k]));
+      Offset k = 0;
+      if (row.length > short_row) {
+        std::array<Number<T>, 4> sums{};
+        for (Index left = row.length - 1; left >= 4; left -= 4, k += 4 * row.step) {
+          for (int j = 0; j < 4; ++j) term(sums[j], k + j * row.step);
+        }
+        sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+      }
+      for (; k != last; k += row.step) term(sum, k);
       const Index nearest = solve.template position_of<Layout>(row.columns[last]);
       if (nearest != position - 1 || position == begin) [[unlikely]]
         previous = Unknowns::get(solve, nearest);
