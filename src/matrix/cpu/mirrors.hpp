@@ -15,6 +15,7 @@ struct MirrorPair {
   Index column;
   Offset entry;
   Offset twin;
+  Offset band = 0;  ///< On the CPU, below the number of threads. A band's pairs come one by one.
 };
 
 namespace cpu {
@@ -24,7 +25,7 @@ namespace cpu {
 /// found less the upper entries passed, or nothing once a visit fails.
 template <class Visit>
 std::optional<Offset> visit_lower_pairs(
-    const PatternView A, Index first, Index last, Index* cursors, const Visit visit) {
+    const PatternView A, Offset band, Index first, Index last, Index* cursors, const Visit visit) {
   Offset balance = 0;
   for (Index row = first; row < last; ++row) {
     const Offset end = A.offsets[row + 1];
@@ -42,10 +43,10 @@ std::optional<Offset> visit_lower_pairs(
         cursors[column] = static_cast<Index>(stop - next);
       }
       balance += twin >= 0 ? 1 : 0;
-      if (!visit(MirrorPair{row, column, entry, twin})) return {};
+      if (!visit(MirrorPair{row, column, entry, twin, band})) return {};
     }
     if (entry < end && A.columns[entry] == row) {
-      if (!visit(MirrorPair{row, row, entry, entry})) return {};
+      if (!visit(MirrorPair{row, row, entry, entry, band})) return {};
       ++entry;
     }
     cursors[row] = static_cast<Index>(end - entry);
@@ -59,22 +60,23 @@ std::optional<Offset> visit_lower_pairs(
 template <class Visit>
 [[nodiscard]] bool all_mirror_pairs(const PatternView& A, const Visit& visit) {
   const Buffer<Index> cursors(Device::cpu(), A.rows);
-  const Offset band = std::max<Offset>(ceil_div(A.rows, omp_get_max_threads()), 1);
+  const Offset height = std::max<Offset>(ceil_div(A.rows, omp_get_max_threads()), 1);
   std::atomic<Offset> balance = 0;
   std::atomic<bool> holds = true;
-  for_each_chunk(A.rows, band, A.nnz, [&](Offset /*chunk*/, Offset first, Offset last) {
+  for_each_chunk(A.rows, height, A.nnz, [&](Offset band, Offset first, Offset last) {
     const auto part = visit_lower_pairs(
-        A, static_cast<Index>(first), static_cast<Index>(last), cursors.data(), visit);
+        A, band, static_cast<Index>(first), static_cast<Index>(last), cursors.data(), visit);
     balance += part.value_or(0);
     if (!part) holds = false;
   });
   if (!holds || balance == 0) return holds;
 
-  for_each_chunk(A.rows, band, A.nnz, [&](Offset /*chunk*/, Offset first, Offset last) {
+  for_each_chunk(A.rows, height, A.nnz, [&](Offset band, Offset first, Offset last) {
     for (auto row = static_cast<Index>(first); row < last && holds; ++row) {
       for (Offset entry = A.offsets[row]; entry < A.offsets[row + 1]; ++entry) {
         const Index column = A.columns[entry];
-        if (column > row && A.find(column, row) < 0 && !visit(MirrorPair{row, column, entry, -1}))
+        if (column > row && A.find(column, row) < 0 &&
+            !visit(MirrorPair{row, column, entry, -1, band}))
           holds = false;
       }
     }
