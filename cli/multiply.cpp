@@ -4,6 +4,9 @@
 namespace sparsa::cli {
 namespace {
 
+/// Another layout costs ten or more multiplies to plan, and saves about half of each.
+constexpr Offset least_planned_columns = 20;
+
 Shape product_shape(const Form& form, const Source& A, const Source& B) {
   const Shape left = under(form.of_a, A.outline().shape);
   const Shape right = under(form.of_b, B.outline().shape);
@@ -47,7 +50,8 @@ Result run_multiply(const Request& request) {
   const bool is_sparse = right.outline().sparse && right.outline().shape.cols != 1;
   const Device device = device_for(request, left.outline().shape);
   return with_scalar(request, {left.outline(), right.outline()}, [&]<Scalar T>(T) {
-    const Matrix<T> A = load_with_layout<T>(std::move(left), request, device);
+    Matrix<T> A = load_with_layout<T>(std::move(left), request, device);
+    if (!request.options.layout && shape.cols < least_planned_columns) A.set_layout(Layout::csr);
     Result result = report_on(A, request);
     result.json["product_rows"] = shape.rows;
     result.json["product_cols"] = shape.cols;
