@@ -234,8 +234,9 @@ class Matrix(Operator):
     def _as(self, dtype: DType) -> Matrix:
         if dtype == self.dtype:
             return self
-        entries = Entries("csr", self.shape, *self._csr(NUMPY, CPU))
-        return Matrix._of(_assemble(NUMPY, entries, self.device, dtype))
+        matrix, values = self._plain()._matrix, np.empty(self.nnz, self.dtype)
+        matrix.copy_values(values)
+        return Matrix._of(matrix.with_values(NUMPY.columns(values, dtype), scalar_type(dtype)))
 
     def _csr(self, library: Library, ordinal: int) -> tuple[Array, Array, Array]:
         offsets = library.empty((self.shape[0] + 1,), _OFFSET, "F", ordinal)
