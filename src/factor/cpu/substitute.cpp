@@ -1,34 +1,11 @@
-// Solves and factors on the CPU. Each thread takes its stretch of every level, and so finds most of
-// what it needs in its own cache.
+// Triangular solves on the CPU.
 #include <array>
 
-#include "backend/cpu/parallel.hpp"
-#include "factor/elimination.hpp"
+#include "factor/cpu/in_order.hpp"
 #include "factor/substitution.hpp"
 
 namespace sparsa::detail::cpu {
 namespace {
-
-/// rows(begin, end) for stretches of positions.
-template <class Rows>
-void in_order(const ScheduleView& schedule, const Rows& rows) {
-  const Levels& levels = schedule.levels;
-  if (levels.count == 1 || omp_get_max_threads() == 1) return rows(0, schedule.triangle.A.rows);
-#pragma omp parallel
-  {
-    const Offset thread = omp_get_thread_num();
-    const Offset threads = omp_get_num_threads();
-    for (Offset level = 0; level < levels.count; ++level) {
-      const Index begin = levels.starts[level];
-      const Index end = levels.starts[level + 1];
-      const auto cut = [&](Offset share) {
-        const auto even = static_cast<Index>(begin + (end - begin) * share / threads);
-        return even < end ? even - levels.places[even] : end;
-      };
-      rows(cut(thread), cut(thread + 1));
-    }
-  }
-}
 
 /// The unknowns where threads wait for each other's.
 template <Scalar T>
@@ -60,6 +37,9 @@ struct InPlace {
   }
 };
 
+/// A longer row has four sums, as each addition to one waits for the last.
+constexpr Index short_row = 12;
+
 /// A row mostly needs the one just before it, which then costs one multiply-add of waiting: that
 /// unknown stays in a register, and its term comes last.
 template <SolveLayout Layout, Scalar T, class Unknowns>
@@ -71,10 +51,20 @@ SPARSA_SCALAR void substitute_rows(const Substitution<T> solve, Index begin, Ind
     Number<T> unknown = equation.start;
     if (row.length > 0) {
       const Offset last = Offset{row.length - 1} * row.step;
+      const auto term = [&](Number<T>& total, Offset k) {
+        total += row.values[k] *
+                 Unknowns::get(solve, solve.template position_of<Layout>(row.columns[k]));
+      };
       Number<T> sum{};
-      for (Offset k = 0; k != last; k += row.step)
-        sum += row.values[k] *
-               Unknowns::get(solve, solve.template position_of<Layout>(row.columns[k]));
+      Offset k = 0;
+      if (row.length > short_row) {
+        std::array<Number<T>, 4> sums{};
+        for (Index left = row.length - 1; left >= 4; left -= 4, k += 4 * row.step) {
+          for (int j = 0; j < 4; ++j) term(sums[j], k + j * row.step);
+        }
+        sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+      }
+      for (; k != last; k += row.step) term(sum, k);
       const Index nearest = solve.template position_of<Layout>(row.columns[last]);
       if (nearest != position - 1 || position == begin) [[unlikely]]
         previous = Unknowns::get(solve, nearest);
@@ -117,13 +107,6 @@ SPARSA_VECTORISED void substitute_block(const Substitution<T> solve, Index begin
   }
 }
 
-template <Scalar T>
-SPARSA_SCALAR void eliminate_rows(const Elimination<T> elimination, Index begin, Index end) {
-  for (Index position = begin; position < end; ++position) {
-    elimination.factor(elimination.row(position), {}, [] {});
-  }
-}
-
 }  // namespace
 
 template <Scalar T>
@@ -144,16 +127,10 @@ void substitute(const Substitution<T>& substitution) {
                ? substitute_rows<copied, T, InPlace<T, Triangle::lower>>
                : substitute_rows<copied, T, InPlace<T, Triangle::upper>>;
   }
-  in_order(schedule, [&](Index begin, Index end) { rows(substitution, begin, end); });
-}
-
-template <Scalar T>
-void eliminate(const Elimination<T>& elimination) {
-  in_order(elimination.schedule,
-      [&](Index begin, Index end) { eliminate_rows(elimination, begin, end); });
+  in_order(schedule, omp_get_max_threads(),
+      [&](Offset /*thread*/, Index begin, Index end) { rows(substitution, begin, end); });
 }
 
 SPARSA_INSTANTIATE(substitute);
-SPARSA_INSTANTIATE(eliminate);
 
 }  // namespace sparsa::detail::cpu
