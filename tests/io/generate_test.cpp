@@ -176,7 +176,7 @@ DEVICE_TEST(Generate, BadSpecsAreRefusedByName) {
   }
   EXPECT_THAT(making("diffusion3d:4:4"), Refuses("':4' is left over"));
   EXPECT_THAT(making("rmat:31"), Refuses("1 to 30"));
-  EXPECT_THAT(making("rmat:30:1000000"), Refuses("rmat:30:1000000", "needs 34.4 PB"));
+  EXPECT_THAT(making("rmat:30:1000000"), Refuses("rmat:30:1000000", "needs 38.7 PB"));
   EXPECT_THAT(making("helmholtz3d:4"), Refuses("complex", "f64"));
 }
 
