@@ -47,9 +47,9 @@ void Basis<T>::measure(Vectors V, const Number<T>* w, const Real<T>* weights) co
   using Dots = Several<Wide<T>, width + 1>;
   const Offset rows = rows_;
   const auto dots = SPARSA_KERNEL((Cell i, const Batch<T>& batch), {
-    const Wide<T> own = widen(w[batch.column * rows + i.row]);
-    const Wide<T> weighted = metric(batch.keeping.metric_scale, weights, i.row) * own;
-    const auto v = items(V, batch, i.row);
+    Wide<T> own = widen(w[batch.column * rows + i.row]);
+    Wide<T> weighted = metric(batch.keeping.metric_scale, weights, i.row) * own;
+    auto v = items(V, batch, i.row);
     Dots terms;
     for (int k = 0; k < width; ++k) terms.of[k] = conj(widen(v[k])) * weighted;
     terms.of[width] = real(conj(own) * weighted);
@@ -65,7 +65,7 @@ void Basis<T>::measure(Vectors V, const Number<T>* w, const Real<T>* weights) co
 template <Scalar T>
 void Basis<T>::subtract(Vectors V, Number<T>* w, const Real<T>* weights) const {
   const auto remainder = SPARSA_KERNEL((Cell i, const Batch<T>& batch), {
-    const auto v = items(V, batch, i.row);
+    auto v = items(V, batch, i.row);
     Number<T> rest = w[i.index];
     for (int k = 0; k < Batch<T>::width; ++k) rest -= narrow<T>(batch.coefficients[k]) * v[k];
     w[i.index] = rest;

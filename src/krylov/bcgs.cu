@@ -25,7 +25,7 @@ void start(const Space<T, Bcgs<T>>& space) {
   const auto M = space.M;
   const auto u = space.r, shadow = space.vector(0), p = space.vector(1);
   const auto first_direction = SPARSA_KERNEL((Cell i, const Bcgs<T>&), {
-    const Number<T> r = u[i], scaled = M[i] * r;
+    Number<T> r = u[i], scaled = M[i] * r;
     shadow[i] = r;
     p[i] = u[i] = scaled;
     return squared(r);
@@ -52,7 +52,7 @@ void step(const Space<T, Bcgs<T>>& space) {
   const auto z = space.precondition(Op::plain, u, 1);
   space.multiply(Op::plain, z, t);
   const auto dots = SPARSA_KERNEL((Cell i, const Bcgs<T>&), {
-    const Number<T> s = u[i] / M[i];
+    Number<T> s = u[i] / M[i];
     return Dots{{squared(s), squared(t[i]), dot_term(t[i], s), dot_term(shadow[i], s),
         dot_term(shadow[i], t[i])}};
   });
@@ -67,8 +67,8 @@ void step(const Space<T, Bcgs<T>>& space) {
   }));
 
   const auto advance = SPARSA_KERNEL((Cell i, const Bcgs<T>& c), {
-    const Number<T> m = M[i], next = u[i] - c.omega * (m * t[i]);
-    const Number<T> direction = next + c.beta * (p[i] - c.omega * (m * v[i]));
+    Number<T> m = M[i], next = u[i] - c.omega * (m * t[i]);
+    Number<T> direction = next + c.beta * (p[i] - c.omega * (m * v[i]));
     x[i] += c.alpha * y[i] + c.omega * z[i];
     u[i] = next;
     p[i] = direction;

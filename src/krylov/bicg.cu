@@ -41,9 +41,9 @@ void step(const Space<T, Bicg<T>>& space) {
   space.multiply_and_dot(p, q, shadow_p, space.each(&Bicg<T>::sigma));
 
   const auto update_residuals = SPARSA_KERNEL((Cell i, const Bicg<T>& c), {
-    const Number<T> m = M[i], alpha = quotient<T>(c.rho, c.sigma);
-    const Number<T> next = r[i] - alpha * q[i];
-    const Number<T> shadow_next = shadow_r[i] - conj(alpha) * shadow_q[i];
+    Number<T> m = M[i], alpha = quotient<T>(c.rho, c.sigma);
+    Number<T> next = r[i] - alpha * q[i];
+    Number<T> shadow_next = shadow_r[i] - conj(alpha) * shadow_q[i];
 
     r[i] = next;
     shadow_r[i] = shadow_next;
@@ -60,9 +60,9 @@ void step(const Space<T, Bicg<T>>& space) {
   const auto z = space.precondition_and_dot(r, shadow_r, space.each(&Bicg<T>::rho));
   const auto shadow_z = space.precondition(Op::adjoint, shadow_r, 1);
   space.sweep(SPARSA_KERNEL((Cell i, const Bicg<T>& c), {
-    const Number<T> beta = narrow<T>(c.rho / c.old_rho), direction = p[i];
-    const Number<T> next = M[i] * z[i] + beta * direction;
-    const Number<T> shadow_next = conj(M[i]) * shadow_z[i] + conj(beta) * shadow_p[i];
+    Number<T> beta = narrow<T>(c.rho / c.old_rho), direction = p[i];
+    Number<T> next = M[i] * z[i] + beta * direction;
+    Number<T> shadow_next = conj(M[i]) * shadow_z[i] + conj(beta) * shadow_p[i];
     x[i] += narrow<T>(c.old_rho / c.sigma) * direction;
     p[i] = next;
     shadow_p[i] = shadow_next;

@@ -35,7 +35,7 @@ void start(const Space<T, Cg<T>>& space) {
   const auto M = space.M;
   const auto s = space.r, p = space.vector(0);
   const auto scale_residual = SPARSA_KERNEL((Cell i, const Cg<T>&), {
-    const Number<T> r = s[i];
+    Number<T> r = s[i];
     return dot_term(r, s[i] = real(M[i]) * r);
   });
   space.reduce(scale_residual, SPARSA_KERNEL((Cg<T> & c, Wide<T> rho), {
@@ -56,7 +56,7 @@ void step(const Space<T, Cg<T>>& space) {
 
   const auto update_residual = SPARSA_KERNEL((Cell i, const Cg<T>& c), {
     const Real<T> m = real(M[i]), alpha = real_quotient<T>(c.rho, c.sigma);
-    const Number<T> next = s[i] - alpha * (m * q[i]), r = (1 / m) * next;
+    Number<T> next = s[i] - alpha * (m * q[i]), r = (1 / m) * next;
     s[i] = next;
     return gauge(i, c, r, dot_term(r, next));
   });
@@ -74,7 +74,7 @@ void step(const Space<T, Cg<T>>& space) {
   space.sweep(SPARSA_KERNEL((Cell i, const Cg<T>& c), {
     const Real<T> alpha = real_quotient<T>(c.old_rho, c.sigma),
                   beta = real_quotient<T>(c.rho, c.old_rho);
-    const Number<T> next = z[i] + beta * p[i];
+    Number<T> next = z[i] + beta * p[i];
     x[i] += alpha * p[i];
     p[i] = next;
   }));

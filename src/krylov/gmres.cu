@@ -91,7 +91,7 @@ void append(const Space<T, Gmres>& space, Cycle<T> cycle, Block<Number<T>> w) {
     Number<T> v = static_cast<Real<T>>(1 / c.norm) * w[i];
     Number<T>* column = cycle.V + c.size * cycle.spacing + (i.index - i.row);
     if (c.is_rounded) {
-      const Number<Single<T>> rounded = narrow<Single<T>>(widen(v));
+      Number<Single<T>> rounded = narrow<Single<T>>(widen(v));
       reinterpret_cast<Number<Single<T>>*>(column)[i.row] = rounded;
       v = narrow<T>(widen(rounded));
     } else {

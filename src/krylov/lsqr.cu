@@ -63,7 +63,7 @@ void turn(const Space<T, Lsqr>& space) {
 
   const auto y = space.precondition(Op::plain, v);
   space.unknowns().sweep(SPARSA_KERNEL((Cell i, const Lsqr& c), {
-    const Number<T> direction = w[i], next = over<T>(1, c.alpha) * (M[i] * y[i]);
+    Number<T> direction = w[i], next = over<T>(1, c.alpha) * (M[i] * y[i]);
     x[i] += static_cast<R>(c.length) * direction;
     z[i] = next;
     w[i] = next + static_cast<R>(c.carry) * direction;

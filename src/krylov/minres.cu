@@ -67,7 +67,7 @@ void start(const Space<T, Minres<T>>& space) {
   const auto y = space.precondition(Op::plain, r);
   space.clear(2, 5);
   const auto first_vectors = SPARSA_KERNEL((Cell i, const Minres<T>&), {
-    const Number<T> residual = r[i], scaled = real(M[i]) * y[i];
+    Number<T> residual = r[i], scaled = real(M[i]) * y[i];
     v[i] = residual;
     z[i] = scaled;
     return real(dot_term(residual, scaled));
@@ -91,10 +91,10 @@ void step(const Space<T, Minres<T>>& space) {
 
   space.multiply_and_dot(z, q, z, space.each(&Minres<T>::z_q));
   const auto lanczos = SPARSA_KERNEL((Cell i, const Minres<T>& c), {
-    const Number<T> last = v[i];
-    const Number<T> next = static_cast<R>(1 / c.gamma) * q[i] -
-                           static_cast<R>(c.delta() / c.gamma) * last -
-                           static_cast<R>(c.gamma / c.old_gamma) * old_v[i];
+    Number<T> last = v[i];
+    Number<T> next = static_cast<R>(1 / c.gamma) * q[i] -
+                     static_cast<R>(c.delta() / c.gamma) * last -
+                     static_cast<R>(c.gamma / c.old_gamma) * old_v[i];
     old_v[i] = last;
     v[i] = next;
     return real(dot_term(next, real(M[i]) * next));
@@ -105,7 +105,7 @@ void step(const Space<T, Minres<T>>& space) {
   space.update(SPARSA_KERNEL((Minres<T> & c), { rotate(c); }));
 
   const auto advance = SPARSA_KERNEL((Cell i, const Minres<T>& c), {
-    const Number<T> last = w[i], next = c.of_z * z[i] + c.of_w * last + c.of_old_w * old_w[i];
+    Number<T> last = w[i], next = c.of_z * z[i] + c.of_w * last + c.of_old_w * old_w[i];
     old_w[i] = last;
     w[i] = next;
     x[i] += c.length * next;

@@ -50,7 +50,7 @@ void step(const Space<T, Cocg>& space) {
   }));
 
   const auto advance = SPARSA_KERNEL((Cell i, const Cocg& c), {
-    const Number<T> alpha = narrow<T>(c.alpha), next = r[i] - alpha * q[i];
+    Number<T> alpha = narrow<T>(c.alpha), next = r[i] - alpha * q[i];
     x[i] += alpha * p[i];
     return gauge(i, c, r[i] = next);
   });

@@ -38,7 +38,7 @@ void start(const Space<T, Tfqmr<T>>& space) {
   const auto r = space.r, shadow = space.vector(0), w = space.vector(1), u = space.vector(2);
   space.clear(3, 5);
   const auto first_vectors = SPARSA_KERNEL((Cell i, const Tfqmr<T>&), {
-    const Number<T> residual = r[i];
+    Number<T> residual = r[i];
     u[i] = M[i] * residual;
     shadow[i] = w[i] = residual;
     return squared(residual);
@@ -77,7 +77,7 @@ void step(const Space<T, Tfqmr<T>>& space) {
 
   space.multiply(Op::plain, space.precondition(Op::plain, u), q);
   const auto second_half = SPARSA_KERNEL((Cell i, const Tfqmr<T>& c), {
-    const Number<T> before = w[i], next = before - c.alpha * q[i], direction = d[i];
+    Number<T> before = w[i], next = before - c.alpha * q[i], direction = d[i];
     x[i] += c.eta * direction;
     r[i] = c.kept * r[i] + c.taken * before;
     d[i] = z[i] + c.kept * direction;
