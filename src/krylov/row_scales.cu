@@ -95,6 +95,16 @@ bool diagonal_has_one_sign(const Device& device, const Entries<T>& A) {
 }
 
 template <Scalar T>
+double off_diagonal_ratio(const Entries<T>& A, const Buffer<Real<T>>& weights) {
+  const CsrView<Number<T>> inner = *A.inner;
+  const Real<T>* weight = weights.data();
+  const auto largest = reduce(weights.device(), inner.rows, SPARSA_KERNEL((Offset row), {
+    return Largest<double>{1 / (weight[row] * magnitude(diagonal_entry(inner, row))) - 1};
+  }));
+  return sum_over(ranks_of(A), largest).value;
+}
+
+template <Scalar T>
 void multiply_magnitudes(
     const Device& device, const Entries<T>& A, const Number<T>* x, Number<T>* y) {
   const auto sums = outer_sums(device, A, x);
@@ -110,6 +120,7 @@ SPARSA_INSTANTIATE(invert_diagonal);
 SPARSA_INSTANTIATE(invert_row_norms);
 SPARSA_INSTANTIATE(weigh_rows);
 SPARSA_INSTANTIATE(diagonal_has_one_sign);
+SPARSA_INSTANTIATE(off_diagonal_ratio);
 SPARSA_INSTANTIATE(multiply_magnitudes);
 
 }  // namespace sparsa::detail

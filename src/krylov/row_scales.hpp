@@ -34,6 +34,10 @@ template <Scalar T>
 template <Scalar T>
 [[nodiscard]] bool diagonal_has_one_sign(const Device& device, const Entries<T>& A);
 
+/// The largest ratio of a row's other magnitudes to its diagonal one, given `weigh_rows`' weights.
+template <Scalar T>
+[[nodiscard]] double off_diagonal_ratio(const Entries<T>& A, const Buffer<Real<T>>& weights);
+
 /// y = |A| |x|
 template <Scalar T>
 void multiply_magnitudes(

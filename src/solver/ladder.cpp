@@ -31,6 +31,11 @@ double steps_before_multigrid(const Subject<T>& subject) {
   return 48 + (subject.is_on_gpu() ? 6e8 / (2e6 + static_cast<double>(subject.nnz())) : 0);
 }
 
+/// What Jacobi-CG needs at most. By Gershgorin's theorem, the spectrum is within `ratio` of 1.
+double bound_on_steps(double ratio, double rtol) {
+  return ratio < 1 ? std::sqrt((1 + ratio) / (1 - ratio)) * std::log(2 / rtol) / 2 : HUGE_VAL;
+}
+
 int steps(double count) { return static_cast<int>(std::min(count, 1e9)); }
 
 /// Every rank would factor the whole matrix, and all may be on one node.
@@ -92,21 +97,27 @@ Choice Ladder<T>::with(Preconditioner complete) const {
       {.preconditioner = complete, .reuse_preconditioner = options_.reuse_preconditioner});
 }
 
+/// A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those. But
+/// multigrid fails more often on a matrix that is not definite, so BiCGStab gets longer before it.
+template <Scalar T>
+double Ladder<T>::quick_budget(Index columns) const {
+  if (!suits_multigrid_) return ordering_cost(columns) * (seems_definite_ ? 3 : 0.5);
+  const double trial = steps_before_multigrid(subject_);
+  if (!seems_definite_) return trial / 2;
+  const double rtol = options_.rtol.value_or(default_rtol<T>);
+  const bool must_win = bound_on_steps(subject_.off_diagonal_ratio(), rtol) <= 3 * trial;
+  return must_win ? 3 * trial : trial;
+}
+
 template <Scalar T>
 Rung Ladder<T>::rung(Index columns) const {
   using enum Preconditioner;
-  // A step with Jacobi costs a third of one with a factor, and BiCGStab's is two of those. But
-  // multigrid fails more often on a matrix that is not definite, so BiCGStab gets longer before it.
-  const double trial =
-      std::min(suits_multigrid_ ? steps_before_multigrid(subject_) / (seems_definite_ ? 1 : 2)
-                                : ordering_cost(columns) * (seems_definite_ ? 3 : 0.5),
-          longest_trial);
   switch (stage_) {
     case Stage::quick:
       return {first_,
           seems_definite_ ? "the matrix is Hermitian, and its diagonal has one sign"
                           : "the matrix is not Hermitian with a diagonal of one sign",
-          steps(trial)};
+          steps(std::min(quick_budget(columns), longest_trial))};
     case Stage::multigrid:
       return {{seems_definite_ ? Method::cg : Method::gmres, gamg},
           "the matrix is large, and its diagonal has one sign",

@@ -52,6 +52,7 @@ class Ladder {
   };
 
   /// In iterations.
+  [[nodiscard]] double quick_budget(Index columns) const;
   [[nodiscard]] double ordering_cost(Index columns) const;
   [[nodiscard]] double factoring_cost(Index columns) const;
 

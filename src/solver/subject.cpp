@@ -177,6 +177,7 @@ void Subject<T>::update() {
                            : estimate_infinity_norm(map(), device_, ranks_, own_);
   two_norm_.reset();
   is_hermitian_.reset();
+  off_diagonal_ratio_.reset();
   check_null_space();
   version_ = now;
 }
@@ -236,6 +237,13 @@ bool Subject<T>::is_hermitian() const {
 template <Scalar T>
 bool Subject<T>::diagonal_has_one_sign() const {
   return matrix_ && detail::diagonal_has_one_sign(device_, entries());
+}
+
+template <Scalar T>
+double Subject<T>::off_diagonal_ratio() const {
+  if (!off_diagonal_ratio_)
+    off_diagonal_ratio_ = detail::off_diagonal_ratio<T>(entries(), weights_);
+  return *off_diagonal_ratio_;
 }
 
 template <Scalar T>

@@ -47,6 +47,8 @@ class Subject {
   [[nodiscard]] double infinity_norm() const { return infinity_norm_; }
   [[nodiscard]] bool is_hermitian() const;
   [[nodiscard]] bool diagonal_has_one_sign() const;
+  [[nodiscard]] double off_diagonal_ratio()
+      const;  ///< Of a matrix; below 1 if its diagonal dominates.
   [[nodiscard]] std::string description() const;
 
   /// Null if there is none. Of a distributed matrix, these are the diagonal block.
@@ -102,6 +104,7 @@ class Subject {
   std::optional<double> two_norm_;
   Buffer<Number<T>> column_scales_{device_};
   mutable std::optional<bool> is_hermitian_;
+  mutable std::optional<double> off_diagonal_ratio_;
 };
 
 }  // namespace sparsa::detail

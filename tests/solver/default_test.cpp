@@ -51,6 +51,10 @@ DEVICE_TEST(Default, ALargeMeshGetsMultigridUnlessItsDiagonalDominates) {
   const Report report = Solver(A).solve(b, x);
   EXPECT_TRUE(report.converged());
   EXPECT_EQ((Choice{report.method, report.preconditioner}), (Choice{Method::cg, gamg}));
+  shift(A, 0.1);
+  const Report slowly = Solver(A).solve(b, x);
+  EXPECT_TRUE(slowly.converged() && slowly.abandoned.empty());
+  EXPECT_GT(slowly.iterations, 48);
   shift(A, 4);
   EXPECT_EQ(Solver(A).solve(b, x).preconditioner, jacobi);
 }
