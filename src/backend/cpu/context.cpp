@@ -58,8 +58,8 @@ void* allocate_in_huge_pages(std::size_t bytes) {
   void* first = block;
   std::align(huge_page, used, first, room);
   prefer_huge_pages(first, pages * huge_page);
-  auto* array = reinterpret_cast<void**>(static_cast<std::byte*>(first) + stagger);
-  array[-1] = block;
+  void* array = static_cast<std::byte*>(first) + stagger;
+  static_cast<void**>(array)[-1] = block;
   return array;
 }
 

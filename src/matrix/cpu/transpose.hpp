@@ -34,20 +34,21 @@ template <class Carry>
 void deal_to_columns(const PatternView A, Offset entry, Offset end, Offset* cursors, Index* columns,
     const Carry carry) {
   // A row's columns differ, so several cursors can be loaded before any is stored.
-  const auto deal = [&]<std::size_t Count>(Index row, std::array<Offset, Count> places) {
+  const auto deal = [&]<std::size_t Count>(
+                        Index row, Offset first, std::array<Offset, Count> places) {
     std::array<Offset*, Count> at;
-    for (std::size_t i = 0; i < Count; ++i) at[i] = cursors + A.columns[entry + i];
+    for (std::size_t i = 0; i < Count; ++i) at[i] = cursors + A.columns[first + i];
     for (std::size_t i = 0; i < Count; ++i) places[i] = *at[i];
     for (std::size_t i = 0; i < Count; ++i) {
-      carry(places[i], entry++);
+      carry(places[i], first + i);
       columns[places[i]] = row;
       *at[i] = places[i] + 1;
     }
   };
   for (Index row = segment_of(A.offsets, 0, A.rows - 1, entry); entry < end; ++row) {
     const Offset stop = std::min(end, A.offsets[row + 1]);
-    while (entry + 4 <= stop) deal(row, std::array<Offset, 4>{});
-    while (entry < stop) deal(row, std::array<Offset, 1>{});
+    for (; entry + 4 <= stop; entry += 4) deal(row, entry, std::array<Offset, 4>{});
+    for (; entry < stop; ++entry) deal(row, entry, std::array<Offset, 1>{});
   }
 }
 
