@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "backend/cpu/patterns.hpp"
-#include "io/inspect/host_pattern.hpp"
+#include "io/inspect/open_pattern.hpp"
 #include "matrix/cpu/mirrors.hpp"
 #include "sparsa/matrix_ops.hpp"
 
@@ -180,7 +180,7 @@ void add_asymmetry(
 
 template <Scalar T>
 Description describe(const Matrix<T>& A) {
-  const HostPattern pattern(A);
+  const OpenPattern pattern(A);
   const Access<const T> values = A.read_values(Side::host);
   const PatternView& view = pattern.view();
   const Buffer<double> maxima(Device::cpu(), A.rows());
