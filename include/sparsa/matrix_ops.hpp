@@ -43,6 +43,11 @@ template <Scalar T>
 template <Scalar T>
 [[nodiscard]] Matrix<T> copy(const Matrix<T>& A, const Device& device);
 
+/// A plain copy in another scalar type. No imaginary part is dropped.
+template <Scalar To, Scalar T>
+  requires(is_complex<To> || !is_complex<T>)
+[[nodiscard]] Matrix<To> convert(const Matrix<T>& A);
+
 /// A copy that stores every diagonal entry, as a zero if A does not. Its `set_values` takes CSR
 /// order.
 template <Scalar T>

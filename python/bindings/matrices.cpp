@@ -36,15 +36,14 @@ AnyMatrix assemble(const std::string& format, Size size, const Input& major, con
   });
 }
 
-/// The pattern of a plain matrix, with values of any type in CSR order.
-AnyMatrix with_values(const AnyMatrix& matrix, const Input& values, ScalarType type) {
-  return matrix.visit([&](auto view) {
-    const auto& A = view.matrix;
-    const auto offsets = A.offsets(Side::device);
-    const auto columns = A.columns(Side::device);
-    return with_scalar(type, [&]<Scalar T>(T) -> AnyMatrix {
-      return {from_csr<T>(
-          A.shape(), offsets, columns, Block(values, A.device()).items<const T>(), A.device())};
+AnyMatrix converted(const AnyMatrix& matrix, ScalarType type) {
+  return matrix.visit([&]<Scalar T>(MatrixView<T> A) {
+    return with_scalar(type, [&]<Scalar To>(To) -> AnyMatrix {
+      if constexpr (is_complex<T> && !is_complex<To>) {
+        fail("a complex matrix cannot be made real");
+      } else {
+        return {convert<To>(A.matrix), A.op};
+      }
     });
   });
 }
@@ -75,19 +74,14 @@ void copy_out(const Access<const Item>& from, const Output& array, const Device&
   from.copy_to(Block(array, device).items<Item>());
 }
 
-void copy_values(const AnyMatrix& matrix, const Output& values) {
-  matrix.visit(
-      [&](auto A) { copy_out(A.matrix.read_values(Side::device), values, A.matrix.device()); });
-}
-
 void copy_csr(
     const AnyMatrix& matrix, const Output& offsets, const Output& columns, const Output& values) {
   matrix.visit([&](auto view) {
     const auto& A = view.matrix;
     copy_out(A.offsets(Side::device), offsets, A.device());
     copy_out(A.columns(Side::device), columns, A.device());
+    copy_out(A.read_values(Side::device), values, A.device());
   });
-  copy_values(matrix, values);
 }
 
 void copy_diagonal(const AnyMatrix& matrix, const Output& out) {
@@ -211,8 +205,7 @@ void bind_matrices(nb::module_& module) {
           },
           without_gil)
       .def("copy_csr", copy_csr, without_gil)
-      .def("copy_values", copy_values, without_gil)
-      .def("with_values", with_values, without_gil)
+      .def("converted", converted, without_gil)
       .def("copy_diagonal", copy_diagonal, without_gil)
       .def("put_values", put_values, without_gil)
       .def("put_matrix", put_matrix, without_gil)

@@ -24,7 +24,7 @@ from ._arrays import (
 )
 from ._core import Op
 from ._devices import CPU, name_of, ordinal_for
-from ._dtypes import SCALARS, DType, promoted, scalar_type, supported
+from ._dtypes import SCALARS, DType, promoted, require_castable, scalar_type, supported
 from ._operator import Operator, Work
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Matrix(Operator):
         return self._on(ordinal_for(device))
 
     def astype(self, dtype: DTypeLike) -> Matrix:
-        """A copy. With another dtype, its `set_values` takes CSR order."""
+        """A copy with that dtype."""
         return Matrix(self, dtype=dtype)
 
     def diagonal(self) -> NDArray[Any]:
@@ -234,9 +234,8 @@ class Matrix(Operator):
     def _as(self, dtype: DType) -> Matrix:
         if dtype == self.dtype:
             return self
-        matrix, values = self._plain()._matrix, np.empty(self.nnz, self.dtype)
-        matrix.copy_values(values)
-        return Matrix._of(matrix.with_values(NUMPY.columns(values, dtype), scalar_type(dtype)))
+        require_castable(self.dtype, dtype)
+        return Matrix._of(self._matrix.converted(scalar_type(dtype)))
 
     def _csr(self, library: Library, ordinal: int) -> tuple[Array, Array, Array]:
         offsets = library.empty((self.shape[0] + 1,), _OFFSET, "F", ordinal)

@@ -95,7 +95,7 @@ bool diagonal_has_one_sign(const Device& device, const OwnEntries<T>& A) {
 }
 
 template <Scalar T>
-double off_diagonal_ratio(const Entries<T>& A, const Buffer<Real<T>>& weights) {
+double off_diagonal_ratio(const OwnEntries<T>& A, const Buffer<Real<T>>& weights) {
   const CsrView<Number<T>> inner = *A.inner;
   const Real<T>* weight = weights.data();
   const auto largest = reduce(weights.device(), inner.rows, SPARSA_KERNEL((Offset row), {

@@ -37,7 +37,7 @@ template <Scalar T>
 
 /// The largest ratio of a row's other magnitudes to its diagonal one, given `weigh_rows`' weights.
 template <Scalar T>
-[[nodiscard]] double off_diagonal_ratio(const Entries<T>& A, const Buffer<Real<T>>& weights);
+[[nodiscard]] double off_diagonal_ratio(const OwnEntries<T>& A, const Buffer<Real<T>>& weights);
 
 /// y = |A| |x|
 template <Scalar T>

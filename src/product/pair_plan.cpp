@@ -66,8 +66,8 @@ PairPlan::Intermediate PairPlan::of_intermediate(
   return {finish(std::move(counted), budget, budget.left() / 2), capacity};
 }
 
-Bins PairPlan::bins(const PatternView& A, Range rows, Budget& budget) const {
-  Bins bins(pattern_->device(), {.A = A, .B = {}, .offsets = pattern_->view().offsets}, rows,
+Bins PairPlan::bins(const PatternView& A, const PatternView& B, Range rows, Budget& budget) const {
+  Bins bins(pattern_->device(), {.A = A, .B = B, .offsets = pattern_->view().offsets}, rows,
       budget.left());
   budget.spend(bins.memory());
   return bins;

@@ -45,7 +45,8 @@ class PairPlan {
         bins, map_.view(), A.values, B.values, values);
   }
 
-  [[nodiscard]] Bins bins(const PatternView& A, Range rows, Budget& budget) const;
+  [[nodiscard]] Bins bins(
+      const PatternView& A, const PatternView& B, Range rows, Budget& budget) const;
 
  private:
   struct Counted;

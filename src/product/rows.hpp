@@ -63,11 +63,18 @@ struct ProductRows {
     return static_cast<Index>(offsets != nullptr ? offsets[row + 1] - offsets[row] : lengths[row]);
   }
 
+  /// With a short result, a row's terms must be many too, or sharing it costs more than it saves.
+  [[nodiscard]] SPARSA_SHARED bool is_crowded(Offset row) const {
+    constexpr Offset many = 8192;
+    const Offset entries = A.length(row);
+    return entries > longest_short_row &&
+           (length(row) > longest_short_row || entries > many || entries * B.nnz > many * B.rows);
+  }
+
   /// What rows are binned by. Zero for one that needs no work.
   [[nodiscard]] SPARSA_SHARED Index size(Offset row) const {
     if (leader(row) != row || length(row) == 0) return 0;
-    if (A.length(row) > (length(row) > longest_short_row ? 1 : 4) * longest_short_row)
-      return crowded;
+    if (is_crowded(row)) return crowded;
     return std::clamp(length(row), static_cast<Index>(A.length(row)), crowded - 1);
   }
 

@@ -2,7 +2,7 @@
 
 #include "backend/ordering.hpp"
 #include "backend/patterns.hpp"
-#include "product/teams.hpp"
+#include "product/rows.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -22,28 +22,92 @@ SPARSA_SHARED Offset merge(const PatternView& A, const PatternView& B, Offset ro
   return count;
 }
 
+/// The first entry of a row that is not before a column.
+SPARSA_SHARED Offset place_in(const PatternView& A, Index row, Index column) {
+  return lower_bound(A.columns, A.offsets[row], A.offsets[row + 1], column);
+}
+
+/// A thread takes a row.
+struct ByMerging {
+  PatternView A;
+  PatternView B;
+
+  Offset find_offsets(Buffer<Offset>& offsets) const {
+    Offset* offset = offsets.data();
+    const ByMerging self = *this;
+    for_each(offsets.device(), A.rows,
+        SPARSA_KERNEL((Offset row), { offset[row] = merge(self.A, self.B, row, nullptr); }),
+        mean_length(A) + mean_length(B));
+    return counts_to_offsets(offsets);
+  }
+
+  void list(const Offset* offset, Buffer<Index>& columns) const {
+    Index* column = columns.data();
+    const ByMerging self = *this;
+    for_each(columns.device(), A.rows,
+        SPARSA_KERNEL((Offset row), { merge(self.A, self.B, row, column + offset[row]); }),
+        mean_length(A) + mean_length(B));
+  }
+};
+
+/// A thread takes an entry, so that no long row holds up a GPU. Before it come entries of A, and
+/// those of B that A lacks.
+struct ByRanking {
+  PatternView A;
+  PatternView B;
+  Buffer<Offset> lacking;  ///< How many of those come before each entry of B.
+
+  Offset find_offsets(Buffer<Offset>& offsets) {
+    const PatternView a = A;
+    const PatternView b = B;
+    Offset* before = lacking.data();
+    Offset* offset = offsets.data();
+    for_each_item(offsets.device(), b.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
+      before[entry] = a.find(row, b.columns[entry]) < 0 ? 1 : 0;
+    }));
+    const Offset entries = a.nnz + counts_to_offsets(lacking);
+    for_each(offsets.device(), offsets.size(),
+        SPARSA_KERNEL((Offset row), { offset[row] = a.offsets[row] + before[b.offsets[row]]; }));
+    return entries;
+  }
+
+  void list(const Offset* /*offset*/, Buffer<Index>& columns) const {
+    const PatternView a = A;
+    const PatternView b = B;
+    const Offset* before = lacking.data();
+    Index* column = columns.data();
+    for_each_item(columns.device(), a.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
+      column[entry + before[place_in(b, row, a.columns[entry])]] = a.columns[entry];
+    }));
+    for_each_item(columns.device(), b.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
+      if (before[entry + 1] > before[entry])
+        column[place_in(a, row, b.columns[entry]) + before[entry]] = b.columns[entry];
+    }));
+  }
+};
+
 std::shared_ptr<const Pattern> union_of(const std::shared_ptr<const Pattern>& first,
     const std::shared_ptr<const Pattern>& second, const Budget& budget) {
   if (first == second) return first;
   const Device& device = first->device();
   const PatternView A = first->view();
   const PatternView B = second->view();
-  const Offset weight = mean_length(A) + mean_length(B);
-  Buffer<Offset> offsets(device, Offset{A.rows} + 1);
-  Offset* offset = offsets.data();
-  for_each(device, A.rows,
-      SPARSA_KERNEL((Offset row), { offset[row] = merge(A, B, row, nullptr); }), weight);
-  const Offset entries = counts_to_offsets(offsets);
-  if (entries == A.nnz) return first;
-  if (entries == B.nnz) return second;
-  if (entries > room_for_entries(device, budget)) {
-    refuse_result(device, first->shape(), entries, budget);
-  }
-  Buffer<Index> columns(device, entries);
-  Index* column = columns.data();
-  for_each(device, A.rows, SPARSA_KERNEL((Offset row), { merge(A, B, row, column + offset[row]); }),
-      weight);
-  return std::make_shared<Pattern>(first->shape(), std::move(offsets), std::move(columns));
+  const auto unite = [&](auto way) -> std::shared_ptr<const Pattern> {
+    Buffer<Offset> offsets(device, Offset{A.rows} + 1);
+    const Offset entries = way.find_offsets(offsets);
+    if (entries == A.nnz) return first;
+    if (entries == B.nnz) return second;
+    if (entries > room_for_entries(device, budget)) {
+      refuse_result(device, first->shape(), entries, budget);
+    }
+    Buffer<Index> columns(device, entries);
+    way.list(offsets.data(), columns);
+    return std::make_shared<Pattern>(first->shape(), std::move(offsets), std::move(columns));
+  };
+  // The result, which is not in the budget yet, has at least the entries of B.
+  const bool can_rank = offset_bytes(B.nnz) <= std::min(budget.cap(), free_bytes(device) / 4);
+  return device.is_cuda() && can_rank ? unite(ByRanking{A, B, Buffer<Offset>(device, B.nnz + 1)})
+                                      : unite(ByMerging{A, B});
 }
 
 /// Where an entry of the sum C is in the same row of an operand, or -1.

@@ -20,8 +20,8 @@ TriplePlan::TriplePlan(const Pattern& A, const Pattern& B, const Pattern& C, Bud
   const PatternView AB = first_->pattern()->view();
   for (Range rows; rows.end < AB.rows && capacity < AB.nnz;) {
     rows = {rows.end, end_of_chunk(device, AB.by_rows(), rows.end, capacity)};
-    steps_.push_back({fetch(device, AB.offsets + rows.begin), first_->bins(A.view(), rows, budget),
-        second_->bins(AB, rows, budget)});
+    steps_.push_back({fetch(device, AB.offsets + rows.begin),
+        first_->bins(A.view(), B.view(), rows, budget), second_->bins(AB, C.view(), rows, budget)});
   }
 }
 

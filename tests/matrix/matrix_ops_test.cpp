@@ -5,6 +5,7 @@
 
 #include "backend/buffer.hpp"
 #include "matrix/triplets.hpp"
+#include "sparsa/assembly.hpp"
 #include "support/fixture.hpp"
 
 namespace sparsa::test {
@@ -139,6 +140,20 @@ DEVICE_TEST(MatrixOps, ACopyHasItsOwnValuesAndTheSameLayout) {
   EXPECT_EQ(norm(A), 0);
   EXPECT_EQ(B.layout(), Layout::ell);
   EXPECT_EQ(B.columns(Side::device).data(), A.columns(Side::device).data());
+}
+
+SCALAR_TEST(MatrixOps, AConvertedMatrixHasTheSameEntriesAndInputOrder) {
+  using Other = std::complex<std::conditional_t<sizeof(Real<T>) == 4, double, float>>;
+  for_seeds([&](Random& random) {
+    const Model model = random_model<T>(random);
+    ASSERT_EQ(model_of(convert<Other>(matrix_of<T>(model, device))), model);
+  });
+  const std::vector<Index> backwards{1, 0};
+  Matrix<T> A = convert<T>(
+      from_triplets<double>({2, 2}, backwards, backwards, std::vector{0.1, 1.0}, device));
+  EXPECT_EQ(A.read_values(Side::host)[1], static_cast<Real<T>>(0.1));
+  A.set_values(std::vector<T>{3, 4});
+  EXPECT_EQ(model_of(A), Model::dense({{4, 0}, {0, 3}}));
 }
 
 SCALAR_TEST(MatrixOps, ScalingsAndShiftsMatchTheirDefinitions) {
