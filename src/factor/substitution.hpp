@@ -97,15 +97,15 @@ struct Substitution {
   [[nodiscard]] SPARSA_SHARED std::array<N, 2> weights(Index position) const {
     if (inverse_pivots == nullptr) return {1, 1};
     const auto omega = static_cast<Real<T>>(relaxation.omega);
-    const N weight = omega * inverse_pivots[position];
+    N weight = omega * inverse_pivots[position];
     return {relaxation.is_second_half ? N{2 - omega} : weight, weight};
   }
 
   /// All that does not depend on other rows, so that it can be loaded before they are ready.
   [[nodiscard]] SPARSA_SHARED Equation equation(Index position, Index row) const {
-    const N given = oriented(b[row]);
+    N given = oriented(b[row]);
     if (inverse_pivots == nullptr) return {given, 1, &x[row]};
-    const std::array<N, 2> by = weights(position);
+    std::array<N, 2> by = weights(position);
     return {by[0] * given, by[1], &x[row]};
   }
 

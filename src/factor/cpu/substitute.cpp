@@ -47,7 +47,7 @@ SPARSA_SCALAR void substitute_rows(const Substitution<T> solve, Index begin, Ind
   Number<T> previous{};
   for (Index position = begin; position < end; ++position) {
     const auto row = solve.template row<Layout>(position);
-    const auto equation = solve.equation(position, Unknowns::row_at(solve, position));
+    auto equation = solve.equation(position, Unknowns::row_at(solve, position));
     Number<T> unknown = equation.start;
     if (row.length > 0) {
       const Offset last = Offset{row.length - 1} * row.step;
