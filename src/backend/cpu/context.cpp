@@ -3,10 +3,8 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <chrono>
 #include <cstring>
-#include <limits>
 #include <new>
 #include <numeric>
 #include <utility>
@@ -35,34 +33,6 @@ using cpu::for_each_chunk;
 
 constexpr std::align_val_t cache_line{64};
 
-/// From this size on, an array gets whole huge pages: the faults of small ones at its two ends took
-/// a tenth of a first solve of 100,000 rows. The padding would hide overruns from AddressSanitizer.
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t least_in_huge_pages = std::numeric_limits<std::size_t>::max();
-#else
-constexpr std::size_t least_in_huge_pages = huge_page / 2;
-#endif
-
-/// Aligns by hand, as malloc never reuses a large block that it has aligned itself. The block's
-/// address is kept just before the array.
-void* allocate_in_huge_pages(std::size_t bytes) {
-  // Arrays that are swept together must not all start in the same cache set.
-  static std::atomic<std::size_t> count = 0;
-  const std::size_t stagger = 64 + count++ % 32 * (4096 + 128);
-  if (bytes > std::numeric_limits<std::size_t>::max() / 2) return nullptr;
-  const std::size_t used = stagger + bytes;
-  const std::size_t pages = (used + huge_page * 3 / 4) / huge_page;  // A short tail stays small.
-  std::size_t room = std::max(used, pages * huge_page) + huge_page;
-  void* block = operator new(room, std::nothrow);
-  if (block == nullptr) return nullptr;
-  void* first = block;
-  std::align(huge_page, used, first, room);
-  prefer_huge_pages(first, pages * huge_page);
-  void* array = static_cast<std::byte*>(first) + stagger;
-  static_cast<void**>(array)[-1] = block;
-  return array;
-}
-
 class CpuContext final : public Context {
  public:
   [[nodiscard]] std::string description() const override {
@@ -71,19 +41,18 @@ class CpuContext final : public Context {
   }
 
   void* allocate(std::size_t bytes) override {
-    void* memory = bytes < least_in_huge_pages ? operator new(bytes, cache_line, std::nothrow)
-                                               : allocate_in_huge_pages(bytes);
+    void* memory = operator new(bytes, cache_line, std::nothrow);
     if (memory == nullptr) {
       throw Error(Error::Kind::memory,
           fmt::format("cannot allocate {} on cpu", byte_size(static_cast<double>(bytes))));
     }
+    prefer_huge_pages(memory, bytes);
     tally_.add(bytes);
     return memory;
   }
 
   void release(void* memory, std::size_t bytes) noexcept override {
-    bytes < least_in_huge_pages ? operator delete(memory, cache_line)
-                                : operator delete(static_cast<void**>(memory)[-1]);
+    operator delete(memory, cache_line);
     tally_.remove(bytes);
   }
 

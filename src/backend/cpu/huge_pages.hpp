@@ -6,11 +6,10 @@
 
 namespace sparsa::detail {
 
-inline constexpr std::size_t huge_page = 2 << 20;
-
 /// A multiply streams from dozens of arrays at once, more than the TLB maps with small pages; and
 /// their faults would take a quarter of a complete factorisation.
 inline void prefer_huge_pages(void* memory, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
     madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
   }
