@@ -119,6 +119,8 @@ SPARSA_SHARED double magnitude(R a) {
 }
 template <class R>
 SPARSA_SHARED double magnitude(Complex<R> a) {
+  // `hypot` is several times slower, and needed only where the square leaves the range.
+  if (const double square = squared(a); square > 1e-290 && square < 1e290) return std::sqrt(square);
   return is_nan(a) ? widen(a.re) + widen(a.im) : std::hypot(widen(a.re), widen(a.im));
 }
 
