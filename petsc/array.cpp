@@ -1,9 +1,12 @@
 #include "array.hpp"
 
 #include "settings.hpp"
+#include "types.hpp"
 
 namespace sparsa::petsc {
 namespace {
+
+PetscLogEvent copying = 0;
 
 /// Takes the array with `take`, and puts it back with `restore` when the last pointer goes.
 template <class Handle, class Item, class... Extra>
@@ -35,6 +38,11 @@ std::span<T> items_of(T* first, Shape shape) {
 
 }  // namespace
 
+void register_copy_event() {
+  check(VecInitializePackage());
+  check(PetscLogEventRegister("SparsaVecCopy", VEC_CLASSID, &copying));
+}
+
 Array::Loan Array::borrow(Vec vector, Use use) {
   const Offset rows = get(VecGetLocalSize, vector);
   PetscMemType where = PETSC_MEMTYPE_HOST;
@@ -54,6 +62,7 @@ Array::Loan Array::borrow(Mat dense, Use use) {
 
 template <class Move>
 void Array::for_each_column(const Move& move) {
+  check(PetscLogEventBegin(copying, nullptr, nullptr, nullptr, nullptr));
   const Shape column{loan_.shape.rows, 1};
   const auto own = vector_.update(Side::device);
   for (Offset j = 0; j < loan_.shape.cols; ++j) {
@@ -61,6 +70,7 @@ void Array::for_each_column(const Move& move) {
         Vector<T>::wrap(column, items_of(own.data() + j * column.rows, column), device());
     move(ours, items_of(loan_.items.get() + j * loan_.leading, column));
   }
+  check(PetscLogEventEnd(copying, nullptr, nullptr, nullptr, nullptr));
 }
 
 Array::Array(Vec vector, Use use) : Array(borrow(vector, use), use) {}

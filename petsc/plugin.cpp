@@ -11,5 +11,6 @@ extern "C" [[gnu::visibility("default")]] PetscErrorCode PetscDLLibraryRegister_
     register_factor();
     register_pc();
     register_ksp();
+    register_copy_event();
   });
 }

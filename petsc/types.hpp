@@ -12,6 +12,7 @@ void register_mat();
 void register_factor();
 void register_pc();
 void register_ksp();
+void register_copy_event();  ///< In array.cpp.
 
 /// Makes Sparsa compute the products of an AIJ matrix, before its type is renamed to `type`.
 void take_over_products(Mat A, const std::string& type);

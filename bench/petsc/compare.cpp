@@ -20,9 +20,24 @@ bool is_given(const char* option) {
   return given == PETSC_TRUE;
 }
 
-/// The median of three runs after a first, each until the last rank is done.
+/// Of three runs after a first.
+double warm_median(std::vector<double> times) {
+  std::sort(times.begin() + 1, times.end());
+  return times[2];
+}
+
+/// What PETSc's log has for an event so far.
+double seconds_in(const char* name) {
+  PetscLogEvent event = 0;
+  PetscEventPerfInfo info{};
+  check(PetscLogEventGetId(name, &event));
+  check(PetscLogEventGetPerfInfo(0, event, &info));
+  return info.time;
+}
+
+/// Each run lasts until the last rank is done.
 double seconds(const std::function<void()>& work) {
-  std::array<double, 4> times{};
+  std::vector<double> times(4);
   for (double& time : times) {
     MPI_Barrier(PETSC_COMM_WORLD);
     const double start = MPI_Wtime();
@@ -30,8 +45,7 @@ double seconds(const std::function<void()>& work) {
     MPI_Barrier(PETSC_COMM_WORLD);
     time = MPI_Wtime() - start;
   }
-  std::sort(times.begin() + 1, times.end());
-  return times[2];
+  return warm_median(times);
 }
 
 Mat to_petsc(const DistributedMatrix<double>& A) {
@@ -138,16 +152,16 @@ void compare(const std::string& spec, const std::string& method, const std::stri
   if (is_given("-dll_append")) {
     const double native = seconds(solve);
     program.start("-ksp_type sparsa -sparsa_ksp_type " + method + shared);
-    const double plugin = seconds([&] { steps = program.solve(); });
-    const std::vector<double> host_b = b.to_host();
-    std::vector<double> host_x(x.size());
-    const double copies = !device.is_cuda() ? 0 : seconds([&] {
-      b.copy_from(host_b);
-      x.copy_to(host_x);
+    check(PetscLogDefaultBegin());
+    std::vector<double> copies;
+    const double plugin = seconds([&] {
+      const double before = seconds_in("SparsaVecCopy");
+      steps = program.solve();
+      copies.push_back(seconds_in("SparsaVecCopy") - before);
     });
-    line +=
-        fmt::format("; solving again {:.1f} ms, in the plugin {:.1f} ms ({}), two copies {:.1f} ms",
-            1e3 * native, 1e3 * plugin, steps, 1e3 * copies);
+    line += fmt::format(
+        "; solving again {:.1f} ms, in the plugin {:.1f} ms ({}), of which copies {:.1f} ms",
+        1e3 * native, 1e3 * plugin, steps, 1e3 * warm_median(copies));
   }
   if (ranks.rank() == 0) fmt::print("{}\n", line);
 }
