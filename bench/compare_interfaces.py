@@ -377,7 +377,7 @@ def measure(part: str, operation: Operation, problem: Problem, label: str) -> Ro
     else:
         theirs, ours = (timed(call, device)[0] for call in calls)
     again, first = theirs / ours, firsts[0] / firsts[1]
-    text = f"{label}{again:8.2f}{first:8.2f}{ours * 1e3:12.3f}{theirs * 1e3:12.3f}"
+    text = f"{label}{again:8.2f} {first:7.2f}{ours * 1e3:12.3f}{theirs * 1e3:12.3f}"
     is_wrong = operation.same_result and differ(results[1], results[0], problem)
     return Row(again, first, text + "  the results differ" * is_wrong)
 

@@ -33,6 +33,7 @@ TIMED = [
 
 # The multigrids that PETSc offers, of which the best counts. GAMG's smoother is Sparsa's.
 GAMG = "gamg -mg_levels_ksp_type chebyshev -mg_levels_ksp_max_it 2 -mg_levels_pc_type jacobi"
+GAMG += " -ksp_max_it 300"  # It can stall, and would then run for a quarter of an hour.
 GAMGS = [GAMG, f"{GAMG} -pc_gamg_threshold 0.01"]
 HYPRE = "hypre" + "".join(
     f" -pc_hypre_boomeramg_{option}"
