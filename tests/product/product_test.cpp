@@ -81,6 +81,17 @@ DEVICE_TEST(Product, RowsThatRepeatGetTheirOwnColumnsAndValues) {
   });
 }
 
+template <Scalar T>
+void expect_right_in_any_budget(Model a, Model b, Random& random, const Device& device) {
+  a = filled<T>(a, random);
+  b = filled<T>(b, random);
+  const Model expected = a * b;
+  for (const ProductOptions options : {ProductOptions{}, ProductOptions{.budget = 0}}) {
+    const Product C = product(matrix_of<T>(a, device), matrix_of<T>(b, device), options);
+    ASSERT_TRUE(model_of(C.matrix()) == expected) << b.shape.cols;
+  }
+}
+
 DEVICE_TEST(Product, RowsOfEveryLengthAreRightHoweverFarApartTheirColumnsAre) {
   Random random(2);
   for (const Offset cols : {Offset{20'000}, Offset{3'000'000}, Offset{2'147'483'647}}) {
@@ -91,13 +102,7 @@ DEVICE_TEST(Product, RowsOfEveryLengthAreRightHoweverFarApartTheirColumnsAre) {
       for (Offset i = 0; i < 2 << k; ++i) b.entries[{k, uniform(random, 0, cols - 1)}] = 1;
       b.entries[{k, 0}] = b.entries[{k, cols - 1}] = 1;
     }
-    a = filled<T>(a, random);
-    b = filled<T>(b, random);
-    const Model expected = a * b;
-    for (const ProductOptions options : {ProductOptions{}, ProductOptions{.budget = 0}}) {
-      const Product C = product(matrix_of<T>(a, device), matrix_of<T>(b, device), options);
-      ASSERT_TRUE(model_of(C.matrix()) == expected) << cols;
-    }
+    expect_right_in_any_budget<T>(a, b, random, device);
   }
 }
 
@@ -115,13 +120,7 @@ SCALAR_TEST(Product, RowsOfThousandsOfTermsAreRightHoweverOftenTheyMeet) {
       for (Offset left = k % 1024 == 0 ? 3000 : k % 3; left > 0; --left)
         b.entries[{k, uniform(random, 0, cols - 1)}] = 1;
     }
-    a = filled<T>(a, random);
-    b = filled<T>(b, random);
-    const Model expected = a * b;
-    for (const ProductOptions options : {ProductOptions{}, ProductOptions{.budget = 0}}) {
-      const Product C = product(matrix_of<T>(a, device), matrix_of<T>(b, device), options);
-      ASSERT_TRUE(model_of(C.matrix()) == expected) << cols;
-    }
+    expect_right_in_any_budget<T>(a, b, random, device);
   }
 }
 
