@@ -41,15 +41,11 @@ SPARSA_SHARED Offset ceil_div(Offset count, Offset by) { return (count + by - 1)
 /// The first position in [low, high) whose item is not below `value`, or `high`.
 template <class Item, class Value>
 SPARSA_SHARED Offset lower_bound(const Item* items, Offset low, Offset high, Value value) {
-  while (low < high) {
-    const Offset middle = low + (high - low) / 2;
-    if (items[middle] < value) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  if (low >= high) return low;
+  // The steps depend on the length alone, so a CPU has few branches to guess.
+  for (Offset left = high - low; left > 1; left -= left / 2)
+    low += items[low + left / 2 - 1] < value ? left / 2 : 0;
+  return items[low] < value ? low + 1 : low;
 }
 
 /// The segment that holds `item`, given that it is one of [low, high].

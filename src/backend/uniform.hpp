@@ -15,4 +15,11 @@ SPARSA_SHARED double uniform(std::uint64_t key) {
   return static_cast<double>(static_cast<std::int64_t>((z ^ z >> 31) >> 11)) * 0x1p-53;
 }
 
+/// Sample i of `count` items: one from each stretch, at a random place so that no period is missed.
+SPARSA_SHARED Offset sampled(Offset i, Offset samples, Offset count) {
+  const Offset first = i * count / samples;
+  return first +
+         static_cast<Offset>(uniform(i) * static_cast<double>((i + 1) * count / samples - first));
+}
+
 }  // namespace sparsa::detail

@@ -32,7 +32,8 @@ Buffer<Real<T>> lump_weak_entries(const Matrix<T>& matrix, PatternView F, const 
   Real<T>* lump = lumps.data();
   const auto terms = SPARSA_KERNEL((Index row, Offset entry), {
     const Index column = A.columns[entry];
-    return F.find(row, column) < 0 ? widen(A.values[entry]) * widen(mode[column]) : Wide<T>{};
+    const bool is_weak = F.length(row) < A.length(row) && F.find(row, column) < 0;
+    return is_weak ? widen(A.values[entry]) * widen(mode[column]) : Wide<T>{};
   });
   reduce_segments(matrix.device(), A.by_rows(), terms, SPARSA_KERNEL((Index row, Wide<T> sum), {
     lump[row] = static_cast<Real<T>>(mode[row] != Number<T>{} ? real(sum / widen(mode[row])) : 0);
@@ -59,7 +60,8 @@ std::array<Buffer<T>, 2> jacobi_steps(
       static_cast<Real<T>>(level.spectrum.between(1.6 / level.spectrum.radius, 4.0 / 3));
   for_each_item(device, F.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
     const Index column = F.columns[entry];
-    N f = A.values[lump == nullptr ? entry : A.find(row, column)];
+    const bool is_whole = F.length(row) == A.length(row);
+    N f = A.values[is_whole ? A.offsets[row] + entry - F.offsets[row] : A.find(row, column)];
     if (lump != nullptr && column == row) f += lump[row];
     const N identity = column == row ? 1 : 0;
     by_row[entry] = identity - omega * (left[row] * right[row] * f);

@@ -8,12 +8,16 @@ namespace {
 constexpr int differs = 1;
 constexpr int differs_from_conjugate = 2;
 
-/// Copies `count` values of one row, `stride` apart in the layout. Taking several at a time lets
-/// their loads overlap, and uses up each sector of the CSR row while it is in cache.
+/// Copies `count` values of one row, `stride` apart in the layout. On a GPU, several at a time let
+/// their loads overlap, and use up each sector of the CSR row while it is in cache.
 template <class N>
 SPARSA_SHARED void gather_row(
     const N* row, const std::uint16_t* sources, N* values, Offset count, Offset stride) {
+#ifdef __CUDA_ARCH__
   constexpr int batch = 8;
+#else
+  constexpr int batch = 1;
+#endif
   for (Offset first = 0; first < count; first += batch) {
     N loaded[batch];
     for (int k = 0; k < batch; ++k) {
@@ -28,18 +32,18 @@ SPARSA_SHARED void gather_row(
 
 template <class N>
 void gather(PatternView A, const N* csr_values, const Slices& layout, N* values) {
-  const Offset height = layout.height;
   const Offset diagonals = layout.diagonals.size();
   const Offset stride = layout.diagonal_stride;
   const Offset first_slot = layout.diagonal_values();
   const SliceColumns columns = layout.columns();
   const std::uint16_t* sources = layout.sources.data();
-  for_each(layout.sources.device(), ceil_div(A.rows, height) * height,
+  for_each(layout.sources.device(), ceil_div(A.rows, layout.height) * layout.height,
       SPARSA_KERNEL((Offset i),
           {
             const N* row = csr_values + A.offsets[std::min<Offset>(i, A.rows)];
             gather_row(row, sources + i, values + i, diagonals, stride);
             if (columns.first_group == nullptr) return;
+            const Offset height = slice_height();
             const Offset begin = columns.first_group[i / height] * columns.block;
             const Offset end = columns.first_group[i / height + 1] * columns.block;
             const Offset first = first_slot + begin * height + i % height;

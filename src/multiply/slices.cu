@@ -49,7 +49,6 @@ RowDealer dealer_for(const Pattern& pattern, const SliceSizes& sizes) {
 Offset count_groups(const Pattern& pattern, SliceSizes& sizes) {
   const Device& device = pattern.device();
   const RowDealer dealer = dealer_for(pattern, sizes);
-  const int height = sizes.height;
   const int block = sizes.choice.block;
   std::uint16_t* slots = sizes.row_slots.data();
   for_each(device, dealer.A.rows, SPARSA_KERNEL((Offset row), { slots[row] = dealer.slots(row); }),
@@ -59,23 +58,23 @@ Offset count_groups(const Pattern& pattern, SliceSizes& sizes) {
   for_each(device, sizes.first_group.size() - 1,
       SPARSA_KERNEL((Offset slice),
           {
+            const Offset height = slice_height();
             const Offset end = std::min<Offset>((slice + 1) * height, dealer.A.rows);
             int width = 0;
             for (Offset row = slice * height; row < end; ++row)
               width = std::max<int>(width, slots[row]);
             widths[slice] = width / block;
           }),
-      height);
+      sizes.height);
   return counts_to_offsets(sizes.first_group);
 }
 
 /// Fills in the sources. Returns the column of each index plus one, or 0 for padding.
 Buffer<Index> place_entries(const Pattern& pattern, Slices& slices) {
   const RowDealer dealer = dealer_for(pattern, slices);
-  const Offset height = slices.height;
   const Offset stride = slices.diagonal_stride;
   const int block = slices.choice.block;
-  auto columns = Buffer<Index>::zeros(pattern.device(), slices.groups * height);
+  auto columns = Buffer<Index>::zeros(pattern.device(), slices.groups * slices.height);
   Index* column_of = columns.data();
   const Offset* first_group = slices.first_group.data();
   std::uint16_t* diagonal_sources = slices.sources.data();
@@ -83,17 +82,22 @@ Buffer<Index> place_entries(const Pattern& pattern, Slices& slices) {
   for_each(pattern.device(), dealer.A.rows,
       SPARSA_KERNEL((Offset row),
           {
+            const Offset height = slice_height();
             const Offset group = first_group[row / height];
-            const Offset lane = row % height;
+            std::uint16_t* sources = slot_sources + group * block * height + row % height;
+            Index* next_column = column_of + group * height + row % height;
+            int next_block = 0;
             dealer.deal(
                 row,
                 [&](Index diagonal, int position) {
                   diagonal_sources[diagonal * stride + row] = position + 1;
                 },
                 [&](int slot, int position, Index column) {
-                  slot_sources[(group * block + slot) * height + lane] = position + 1;
-                  if (slot % block == 0)
-                    column_of[(group + slot / block) * height + lane] = column + 1;
+                  sources[slot * height] = position + 1;
+                  if (slot != next_block) return;
+                  *next_column = column + 1;
+                  next_column += height;
+                  next_block += block;
                 });
           }),
       mean_length(dealer.A));
@@ -103,7 +107,6 @@ Buffer<Index> place_entries(const Pattern& pattern, Slices& slices) {
 /// Packs the columns into 16 bits where a group allows it. Padding takes its group's least column.
 void compress(const Buffer<Index>& columns, Slices& slices) {
   const Device& device = columns.device();
-  const Offset height = slices.height;
   const Index* column_of = columns.data();
   Buffer<Offset> wide(device, slices.groups + 1);
   const Buffer<Index> least(device, slices.groups);
@@ -112,24 +115,27 @@ void compress(const Buffer<Index>& columns, Slices& slices) {
   for_each(device, slices.groups,
       SPARSA_KERNEL((Offset group),
           {
-            Index lowest = std::numeric_limits<Index>::max();
+            // Padding wraps round to the greatest unsigned number.
+            unsigned lowest = ~0U;
             Index highest = 0;
-            for (Offset i = group * height; i < (group + 1) * height; ++i) {
-              if (column_of[i] > 0) lowest = std::min(lowest, column_of[i]);
-              highest = std::max(highest, column_of[i]);
+            for (Offset lane = 0; lane < slice_height(); ++lane) {
+              const Index column = column_of[group * slice_height() + lane] - 1;
+              lowest = std::min(lowest, static_cast<unsigned>(column));
+              highest = std::max(highest, column);
             }
-            least_of[group] = lowest - 1;
+            least_of[group] = static_cast<Index>(lowest);
             wide_before[group] = highest - lowest > 0xffff ? 1 : 0;
           }),
-      height);
+      slices.height);
 
-  slices.high = Buffer<std::uint16_t>(device, counts_to_offsets(wide) * height);
+  slices.high = Buffer<std::uint16_t>(device, counts_to_offsets(wide) * slices.height);
   Index* bases = slices.bases.data();
   std::uint16_t* low = slices.low.data();
   std::uint16_t* high = slices.high.data();
   for_each(device, columns.size(), SPARSA_KERNEL((Offset i), {
+    const Offset height = slice_height();
     const Offset group = i / height;
-    const Index column = column_of[i] > 0 ? column_of[i] - 1 : least_of[group];
+    const Index column = std::max(column_of[i] - 1, least_of[group]);
     const Offset wide_group = wide_before[group];
     const bool is_wide = wide_before[group + 1] > wide_group;
     low[i] = is_wide ? column & 0xffff : column - least_of[group];

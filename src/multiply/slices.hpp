@@ -15,6 +15,15 @@ namespace sparsa::detail {
 inline constexpr int gpu_slice_height = 32;
 inline constexpr int cpu_slice_height = 8;
 
+/// That of the device which runs the caller. Kernels divide by it, so it must be a constant.
+SPARSA_SHARED Offset slice_height() {
+#ifdef __CUDA_ARCH__
+  return gpu_slice_height;
+#else
+  return cpu_slice_height;
+#endif
+}
+
 /// The longest row whose entries a 16-bit source can number.
 inline constexpr Offset longest_sliced_row = 65535;
 

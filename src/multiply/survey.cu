@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "backend/patterns.hpp"
+#include "backend/uniform.hpp"
 
 namespace sparsa::detail {
 namespace {
@@ -36,6 +37,7 @@ SPARSA_SHARED int sizes_broken_at(int position) {
 
 /// A run of consecutive columns must end on a multiple of the block size. Most rows fail at once.
 SPARSA_SHARED int sizes_broken_by(const Index* columns, int length) {
+  if (length > 1 && columns[1] != columns[0] + 1) return sizes_broken_at(1);
   int broken = sizes_broken_at(length <= longest_blocked_row ? length : 1);
   for (int k = 1; k < length && broken != sizes_broken_at(1); ++k) {
     if (columns[k] != columns[k - 1] + 1) broken |= sizes_broken_at(k);
@@ -91,9 +93,7 @@ std::vector<DiagonalFill> frequent_diagonals(
   const Buffer<int> counters = diagonal_counters(pattern);
   int* counts = counters.data();
   for_each(pattern.device(), samples, SPARSA_KERNEL((Offset i), {
-    // One row from each stretch, at a hashed place so that no period of the matrix is missed.
-    const Offset first = i * A.rows / samples;
-    const Offset row = first + (i * 2654435761 >> 7) % ((i + 1) * A.rows / samples - first);
+    const Offset row = sampled(i, samples, A.rows);
     if (A.length(row) > row_limit) return;
     for (Offset entry = A.offsets[row]; entry < A.offsets[row + 1]; ++entry) {
       atomic_add(counts[A.columns[entry] - row + A.rows], 1);

@@ -13,10 +13,7 @@ using PerBin = std::array<Index, bin_count>;
 
 /// Bin b has the sizes in (edges[b], edges[b + 1]].
 using Edges = std::array<Index, bin_count + 1>;
-constexpr Edges gpu_edges{0, 32, 128, longest_short_row, 2048, 16384, crowded - 1, crowded};
-
-/// The CPU bins only to balance its threads, and keeps neighbouring rows together.
-constexpr Edges cpu_edges{0, 8192, crowded, crowded, crowded, crowded, crowded, crowded};
+constexpr Edges finest_edges{0, 32, 128, longest_short_row, 2048, 16384, crowded - 1, crowded};
 
 struct Census {
   PerBin members{};
@@ -34,19 +31,14 @@ struct Census {
 };
 
 Census take_census(const Device& device, ProductRows rows, Range range, Edges edges) {
-  const Offset each = device.is_cuda() ? 1 : 16;  // Rows to a census.
-  return reduce(device, ceil_div(range.size(), each), SPARSA_KERNEL((Offset i), {
+  return reduce(device, range.size(), SPARSA_KERNEL((Offset i), {
     Census census;
-    const Offset first = range.begin + i * each;
-    for (Offset row = first; row < std::min(first + each, range.end); ++row) {
-      const Index size = rows.size(row);
-
-      for (int bin = 0; bin < bin_count && size > edges[bin]; ++bin) {
-        if (size > edges[bin + 1]) continue;
-        ++census.members[bin];
-        census.longest[bin] = std::max(census.longest[bin], size);
-        census.widest[bin] = std::max(census.widest[bin], rows.length(row));
-      }
+    const Index size = rows.size(range.begin + i);
+    for (int bin = 0; bin < bin_count; ++bin) {
+      if (size <= edges[bin] || size > edges[bin + 1]) continue;
+      census.members[bin] = 1;
+      census.longest[bin] = size;
+      census.widest[bin] = rows.length(range.begin + i);
     }
     return census;
   }));
@@ -83,9 +75,15 @@ void fill_lists(ProductRows rows, Range range, Edges edges, PerBin starts, Buffe
 
 Bins::Bins(const Device& device, const ProductRows& rows, Range range, Offset spare)
     : lists_(device) {
-  Edges edges = device.is_cuda() ? gpu_edges : cpu_edges;
+  if (!device.is_cuda()) {
+    const auto count = static_cast<Index>(range.size());
+    bins_.push_back(
+        {nullptr, static_cast<Index>(range.begin), count, count, 0, crowded, rows.B.cols});
+    return;
+  }
+  Edges edges = finest_edges;
   Census census = take_census(device, rows, range, edges);
-  if (device.is_cuda()) merge_small_bins(census, edges);
+  merge_small_bins(census, edges);
   PerBin starts{};
   Index listed = 0;
   for (int bin = 0; bin < bin_count; ++bin) {

@@ -28,7 +28,8 @@ struct Bin {
   }
 };
 
-/// The bins that have rows, smallest rows first. Counting a row never moves it to a later one.
+/// The bins that have rows, smallest rows first. Counting a row never moves it to a later one. The
+/// CPU has one for all.
 class Bins {
  public:
   explicit Bins(const Device& device) : lists_(device) {}

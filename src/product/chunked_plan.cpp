@@ -19,7 +19,8 @@ constexpr Offset no_limit = std::numeric_limits<Offset>::max();
 }  // namespace
 
 ChunkedPlan::ChunkedPlan(const Pattern& A, const Pattern& B, const Pattern& C, Budget& budget)
-    : kernels_(A.device(), std::max(B.view().cols, C.view().cols), budget.left() / 4),
+    : kernels_(A.device(), std::max(B.view().cols, C.view().cols), budget.value_size(),
+          budget.left() / 4),
       columns_(A.device()) {
   const Device& device = A.device();
   const Shape shape{A.shape().rows, C.shape().cols};

@@ -34,10 +34,13 @@ void add_terms(const Device& device, const ProductRows& rows, const Bin& bin, co
 class RowKernels {
  public:
   /// For results of up to `cols` columns. The CPU's tables take about `spare` bytes at most.
-  RowKernels(const Device& device, Index cols, Offset spare) : tables_(device, cols, spare) {}
+  RowKernels(const Device& device, Index cols, Offset value_size, Offset spare)
+      : tables_(device, cols, value_size, spare) {}
 
   [[nodiscard]] const Allocation& memory() const { return tables_.memory(); }
   [[nodiscard]] const Device& device() const { return memory().device(); }
+
+  [[nodiscard]] cpu::Tables& tables() { return tables_; }
 
   void find_columns(
       const ProductRows& rows, const Bins& bins, Index* columns, const SlotView& map = {}) const {

@@ -10,7 +10,7 @@ namespace sparsa::detail {
 struct PairPlan::Counted {
   Counted(const Pattern& A, const Pattern& B, Budget& budget)
       : leaders(find_leaders(A.device(), A.view(), B.view(), budget.left() / 2)),
-        kernels(A.device(), B.view().cols, budget.left() / 4),
+        kernels(A.device(), B.view().cols, budget.value_size(), budget.left() / 3),
         offsets(A.device(), A.shape().rows + 1),
         rows{.A = A.view(), .B = B.view(), .lengths = offsets.data(), .leaders = leaders.data()} {
     budget.spend(leaders);
@@ -18,7 +18,13 @@ struct PairPlan::Counted {
   }
 
   /// Whether there are at most `most` entries. If not, `entries` is only a lower bound.
-  bool count(Offset most, Offset spare) {
+  bool count(Offset most, Offset spare, Offset for_draft) {
+    if (const Device& device = kernels.device(); !device.is_cuda() && rows.leaders == nullptr) {
+      // Only what is written takes up memory. Threads may get up to twice their share of the rows.
+      const Offset terms = rows.A.nnz * mean_length(rows.B);
+      kernels.tables().begin_draft(
+          rows.A.rows, 2 * terms, std::min(for_draft, free_bytes(device) / 8));
+    }
     const std::optional<Offset> excess = count_rows(kernels, rows, most, spare);
     entries = excess ? *excess : counts_to_offsets(offsets);
     rows.offsets = std::exchange(rows.lengths, nullptr);
@@ -36,7 +42,7 @@ std::unique_ptr<PairPlan> PairPlan::of_result(const Pattern& A, const Pattern& B
   const Device& device = A.device();
   budget.allow(offset_bytes(A.shape().rows));
   Counted counted(A, B, budget);
-  if (!counted.count(room_for_entries(device, budget), budget.left())) {
+  if (!counted.count(room_for_entries(device, budget), budget.left(), budget.left())) {
     refuse_result(device, {A.shape().rows, B.shape().cols}, counted.entries, budget);
   }
   budget.allow(counted.entries * budget.entry_size());
@@ -53,7 +59,7 @@ PairPlan::Intermediate PairPlan::of_intermediate(
   const auto share = [&](Offset quarters) {
     return std::min(trial.left(), free_bytes(device) / 4) / 4 * quarters;
   };
-  counted.count(std::numeric_limits<Offset>::max(), trial.left());
+  counted.count(std::numeric_limits<Offset>::max(), trial.left(), share(1));
   if (counted.entries > share(3) / Offset{sizeof(Index)}) return {};
   trial.spend(counted.entries * Offset{sizeof(Index)});
   const Offset capacity = std::min(counted.entries, share(2) / trial.value_size());
@@ -96,6 +102,7 @@ std::unique_ptr<PairPlan> PairPlan::finish(Counted counted, Budget& budget, Offs
 
   kernels.find_columns(
       rows, rows.leaders != nullptr ? of_leaders : bins, columns.data(), map.view());
+  kernels.tables().end_draft();
   repeat_columns(device, rows, entries, columns.data());
   auto pattern = std::make_shared<Pattern>(
       Shape{rows.A.rows, rows.B.cols}, std::move(offsets), std::move(columns));

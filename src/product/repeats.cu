@@ -1,6 +1,7 @@
 #include "product/repeats.hpp"
 
 #include "backend/patterns.hpp"
+#include "backend/uniform.hpp"
 #include "product/teams.hpp"
 
 namespace sparsa::detail {
@@ -24,13 +25,15 @@ SPARSA_SHARED bool comparable(const PatternView& A, Offset row) {
 }
 
 /// The one value of shift(entry, the same entry of the row before) along a row, or `no_shift`.
+/// It looks at `most` entries.
 template <class Shift>
-SPARSA_SHARED Index common_shift(const PatternView& A, Offset row, Shift shift) {
+SPARSA_SHARED Index common_shift(
+    const PatternView& A, Offset row, Shift shift, Offset most = longest_compared) {
   if (!comparable(A, row)) return no_shift;
   const Index* now = A.columns + A.offsets[row];
   const Index* before = A.columns + A.offsets[row - 1];
   const Index first = shift(now[0], before[0]);
-  for (Offset i = 1; i < now - before && first != no_shift; ++i) {
+  for (Offset i = 1; i < std::min(now - before, most) && first != no_shift; ++i) {
     if (shift(now[i], before[i]) != first) return no_shift;
   }
   return first;
@@ -40,21 +43,44 @@ struct Difference {
   SPARSA_SHARED Index operator()(Index column, Index before) const { return column - before; }
 };
 
+/// Guesses how far a row of B is moved from the one before.
+struct GuessedSteps {
+  static constexpr Offset entries = 4;
+  PatternView B;
+
+  SPARSA_SHARED Index operator[](Offset row) const {
+    return common_shift(B, row, Difference{}, entries);
+  }
+};
+
 /// How far one row of B is moved from an earlier one.
+template <class Steps>
 struct RowShift {
-  const Index* steps;  ///< Of each row from the one before.
+  Steps steps;  ///< Of each row from the one before.
 
   SPARSA_SHARED Index operator()(Index row, Index before) const {
     if (row - before == 1) return steps[row];
     if (row < before || row - before > furthest_step) return no_shift;
     Index shift = 0;
     for (; row > before; --row) {
-      if (steps[row] == no_shift) return no_shift;
-      shift += steps[row];
+      const Index step = steps[row];
+      if (step == no_shift) return no_shift;
+      shift += step;
     }
     return shift;
   }
 };
+
+/// By the first entries of a sample of rows.
+bool many_may_repeat(const Device& device, PatternView A, PatternView B) {
+  const Offset samples = std::min<Offset>(ceil_div(A.rows, 16), 1024);
+  const int repeats = reduce(device, samples, SPARSA_KERNEL((Offset i), {
+    const Offset row = sampled(i, samples, A.rows);
+    return common_shift(A, row, RowShift<GuessedSteps>{{B}}, GuessedSteps::entries) != no_shift ? 1
+                                                                                                : 0;
+  }));
+  return repeats > samples / 8;
+}
 
 Buffer<Index> leaders_of(const Device& device, PatternView A, PatternView B) {
   const Buffer<Index> steps(device, B.rows);
@@ -66,7 +92,8 @@ Buffer<Index> leaders_of(const Device& device, PatternView A, PatternView B) {
   Buffer<Index> leaders(device, A.rows);
   Index* leader = leaders.data();
   const Offset repeats = reduce(device, A.rows, SPARSA_KERNEL((Offset row), {
-    const bool repeat = row % longest_run != 0 && common_shift(A, row, RowShift{step}) != no_shift;
+    const bool repeat =
+        row % longest_run != 0 && common_shift(A, row, RowShift<const Index*>{step}) != no_shift;
     leader[row] = repeat ? -1 : static_cast<Index>(row);
     return Offset{repeat ? 1 : 0};
   }));
@@ -98,8 +125,8 @@ Buffer<Index> find_leaders(
     const Device& device, const PatternView& A, const PatternView& B, Offset spare) {
   const bool affordable = (Offset{A.rows} + B.rows) * Offset{sizeof(Index)} <= spare;
   constexpr Offset repays_a_wait = 1 << 20;  // Entries of A, on a GPU.
-  return affordable && (!device.is_cuda() || A.nnz >= repays_a_wait) ? leaders_of(device, A, B)
-                                                                     : Buffer<Index>(device);
+  const bool pays = affordable && (!device.is_cuda() || A.nnz >= repays_a_wait);
+  return pays && many_may_repeat(device, A, B) ? leaders_of(device, A, B) : Buffer<Index>(device);
 }
 
 void repeat_lengths(const Device& device, const ProductRows& rows) {

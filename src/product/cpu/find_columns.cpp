@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "backend/cpu/parallel.hpp"
-#include "product/cpu/lookahead.hpp"
+#include "product/cpu/batches.hpp"
 #include "product/kernels.hpp"
 
 namespace sparsa::detail::cpu {
@@ -15,36 +15,27 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr int most_ranked = 128;
 
-/// Counts the items below each. In vector registers and with no branch to guess, the n^2 steps take
-/// less time than a comparison sort.
-SPARSA_VECTORISED void sort_by_rank(Index* items, int count) {
-  constexpr int lanes = 8;
-  using Lanes [[gnu::vector_size(lanes * sizeof(Index))]] = Index;
-  constexpr int vectors = 3;
-  constexpr int block = vectors * lanes;
-  std::array<Index, most_ranked + block> unsorted;
-  std::array<Index, most_ranked + block> ranks;
-  std::memcpy(unsorted.data(), items, count * sizeof(Index));
-  std::fill_n(unsorted.begin() + count, block, 0);
-  for (int first = 0; first < count; first += block) {
-    Lanes mine[vectors];
-    Lanes below[vectors]{};
-    for (int v = 0; v < vectors; ++v)
-      std::memcpy(&mine[v], &unsorted[first + v * lanes], sizeof(Lanes));
-    for (int other = 0; other < count; ++other) {
-      for (int v = 0; v < vectors; ++v) below[v] -= mine[v] > unsorted[other];  // True is -1.
+/// Counts the items below each. In vector registers and with few branches to guess, the n^2 steps
+/// take less time than a comparison sort. The last group is filled up with the first item.
+SPARSA_SHARED void sort_by_rank(const Index* items, Index count, Index* sorted) {
+  using Lanes [[gnu::vector_size(group * sizeof(Index))]] = Index;
+  for (Index first = 0; first < count; first += group) {
+    Lanes mine;
+    std::memcpy(&mine, items + first, sizeof mine);
+    Lanes below = (mine > items[0]) & -(-count & (group - 1));
+    for (Index others = 0; others < count; others += group) {
+      for (int k = 0; k < group; ++k) below -= mine > items[others + k];  // True is -1.
     }
-    for (int v = 0; v < vectors; ++v)
-      std::memcpy(&ranks[first + v * lanes], &below[v], sizeof(Lanes));
+    std::array<Index, group> ranks;
+    std::memcpy(ranks.data(), &below, sizeof below);
+    for (int k = 0; k < group; ++k) sorted[ranks[k]] = items[first + k];
   }
-#pragma GCC unroll 1
-  for (int i = 0; i < count; ++i) items[ranks[i]] = unsorted[i];
 }
 
 constexpr int flag_group = 64;
 
 /// Counts the raised flags, lowers them and, unless `found` is null, lists their columns.
-SPARSA_VECTORISED Index collect_flags(std::uint8_t* flags, Index low, Index width, Index* found) {
+Index collect_flags(std::uint8_t* flags, Index low, Index width, Index* found) {
   Index count = 0;
   for (Index first = 0; first < width; first += flag_group) {
     std::array<std::uint64_t, flag_group / 8> words;
@@ -65,107 +56,106 @@ SPARSA_VECTORISED Index collect_flags(std::uint8_t* flags, Index low, Index widt
   return count;
 }
 
-/// One row's columns in one window.
-struct Window {
-  const Table& table;
-  const ProductRows& rows;
-  Index row;
-  Index low;
-
-  [[nodiscard]] Index width() const { return std::min(table.width, rows.B.cols - low); }
-
-  /// each(column) for each term, until finished(the entry's terms) after an entry of A.
-  template <class Each, class Finished>
-  SPARSA_SHARED void visit(const Each& each, const Finished& finished) const {
-    const Index* columns = rows.B.columns;
-    for_each_entry(
-        rows, row, {low, low + width()},
-        [&](Offset /*entry*/, Range terms) {
-          looking_ahead(terms.size(), [&](Offset i) { return columns[terms.begin + i]; }, each);
-          return !finished(terms);
-        },
-        columns);
-  }
-};
-
-/// For a row that fills much of its window: a term costs one store, and the columns come in order.
-Index find_by_flags(Window window, Index* found) {
-  std::uint8_t* flags = window.table.flags;
-  const Index* columns = window.rows.B.columns;
-  Index least = window.low + window.width();
-  Index most = window.low;
-  window.visit([=, low = window.low](Index column) { flags[column - low] = 1; },
-      [&](Range terms) {
-        if (terms.size() == 0) return false;
-        least = std::min(least, columns[terms.begin]);
-        most = std::max(most, columns[terms.end - 1]);
-        return false;
-      });
-  const Index skipped = (least - window.low) / flag_group * flag_group;
-  return collect_flags(
-      flags + skipped, window.low + skipped, most + 1 - window.low - skipped, found);
-}
-
-/// For any other. It stops at `most` columns, as there are no more.
-template <bool Lists>
-Index find_by_stamps(Window window, Index most, Index* found) {
-  const Index stamp = window.table.new_stamp();
-  Index* marks = window.table.marks;
-  Offset count = 0;
-  Index excess = 0;
-  window.visit(
-      [&, low = window.low](Index column) {
-        if constexpr (Lists) *(count < most ? found + count : &excess) = column;
-        count += std::exchange(marks[column - low], stamp) != stamp ? 1 : 0;
-      },
-      [&](Range /*terms*/) { return count == most; });
-  return static_cast<Index>(count);
-}
-
 /// Flags that can be scanned in the time that sorting takes for one item.
 constexpr Offset flags_per_sorted_item = 512;
 
-/// The items are distinct, so a bitmap over their range sorts them. It borrows the flags.
-void sort_columns(const Table& table, std::span<Index> items) {
-  if (items.size() <= most_ranked)
-    return sort_by_rank(items.data(), static_cast<int>(items.size()));
+/// The items are distinct, so a bitmap over their range sorts them.
+[[gnu::noinline]] void sort_many(const Table& table, std::span<const Index> items, Index* sorted) {
   const auto [low, high] = std::ranges::minmax(items);
   if (high - low > 4 * flags_per_sorted_item * std::ssize(items))
-    return std::sort(items.begin(), items.end());
+    return std::sort(sorted, std::ranges::copy(items, sorted).out);
   auto* words = reinterpret_cast<std::uint64_t*>(table.flags);
   for (const Index column : items)
     words[(column - low) >> 6] |= std::uint64_t{1} << (column - low) % 64;
-  auto next = items.begin();
-  for (Index word = 0; next != items.end(); ++word) {
+  for (Index word = 0; word <= (high - low) >> 6; ++word) {
     if (words[word] == 0) continue;
     for (std::uint64_t bits = std::exchange(words[word], 0); bits != 0; bits &= bits - 1)
-      *next++ = low + 64 * word + std::countr_zero(bits);
+      *sorted++ = low + 64 * word + std::countr_zero(bits);
   }
 }
 
-/// Flags that can be scanned in the time that a stamp takes more than a flag.
-constexpr Offset flags_per_stamp = 16;
+/// Each way counts a row's columns in the window from `low` and, unless `found` is null, lists
+/// them.
+template <int Reach>
+struct Finder {
+  ProductRows rows;
+  Table table;
 
-template <bool Lists>
-Index find_in_row(const Table& table, const ProductRows& rows, Index row, Index* found) {
-  const Index most = rows.length(row);
-  const bool by_flags = most > most_ranked &&
-                        rows.B.cols <= most * (Lists ? flags_per_sorted_item / 4 : flags_per_stamp);
-  Index count = 0;
-  for (Offset from = 0; count < most;) {
-    const Window window{table, rows, row, rows.next_window(row, from, table.width)};
-    if (window.low == rows.B.cols) break;
-    Index* next = Lists ? found + count : nullptr;
-    const Index more =
-        by_flags ? find_by_flags(window, next) : find_by_stamps<Lists>(window, most - count, next);
-    if (Lists && !by_flags && more > 1) sort_columns(table, {next, next + more});
-    count += more;
-    from = window.low + window.width();
+  [[nodiscard]] Range window(Offset low) const { return {low, low + table.width}; }
+
+  /// For a row that fills much of its window: a term costs one store, and the columns come in
+  /// order.
+  [[gnu::noinline]] Index by_scan(Offset row, Index low, Index* found) const {
+    std::uint8_t* flags = table.flags;
+    const Index* columns = rows.B.columns;
+    Index least = rows.B.cols - 1;
+    Index most = low;
+    for (Offset entry = rows.A.offsets[row]; entry < rows.A.offsets[row + 1]; ++entry) {
+      const auto [begin, end] = rows.terms(entry, window(low));
+      if (begin == end) continue;
+      least = std::min(least, columns[begin]);
+      most = std::max(most, columns[end - 1]);
+#pragma GCC unroll 4
+      for (Offset term = begin; term < end; ++term) flags[columns[term] - low] = 1;
+    }
+    const Index skipped = (least - low) / flag_group * flag_group;
+    return collect_flags(flags + skipped, low + skipped, most + 1 - low - skipped, found);
   }
-  return count;
-}
 
-void fill_map(const ProductRows& rows, Index row, const Index* found, RowSlots slots) {
+  /// For any other. It stops at `most` columns, as there are no more.
+  template <bool Lists>
+  SPARSA_SHARED Index by_stamps(Offset row, Offset low, Index most, Index* found) const {
+    Index* marks = table.marks;
+    Index* list = table.list;
+    const Index stamp = table.new_stamp();
+    Batch<Index> columns;
+    Offset count = 0;
+    for_each_batch<Reach>(
+        rows, row, window(low),
+        [&](Offset /*entry*/, Offset term, Offset at, auto size) {
+          std::memcpy(&columns[at], rows.B.columns + term, size * sizeof(Index));
+        },
+        [&](Offset size) {
+          for_each_group(columns, size, [&](Offset /*first*/, const Group<Offset>& some) {
+            Group<Index> before;
+            for (int k = 0; k < group; ++k) before[k] = std::exchange(marks[some[k] - low], stamp);
+            for (int k = 0; k < group; ++k) {
+              if constexpr (Lists) list[count] = static_cast<Index>(some[k]);
+              count += before[k] != stamp ? 1 : 0;
+            }
+          });
+          return count < most;
+        },
+        rows.B.columns);
+    if (Lists && count > most_ranked) {
+      sort_many(table, {list, list + count}, found);
+    } else if (Lists) {
+      std::fill_n(list + count, group, Index{list[0]});
+      sort_by_rank(list, static_cast<Index>(count), found);
+    }
+    return static_cast<Index>(count);
+  }
+
+  /// `least` is what is known of the row's length from below.
+  template <bool Lists>
+  SPARSA_SHARED Index in_row(Offset row, Index* found, Index least = 0) const {
+    const Index most = rows.length(row);
+    const bool scans = most > table.longest_list ||
+                       (least > most_ranked && rows.B.cols <= least * flags_per_sorted_item / 4);
+    Index count = 0;
+    for (Offset from = 0; count < most && from < rows.B.cols;) {
+      const Index low = rows.next_window(row, from, table.width);
+      if (low == rows.B.cols) break;
+      Index* next = Lists ? found + count : nullptr;
+      count += scans ? by_scan(row, low, next) : by_stamps<Lists>(row, low, most - count, next);
+      from = window(low).end;
+    }
+    return count;
+  }
+};
+
+[[gnu::noinline]] void fill_map(
+    const ProductRows& rows, Offset row, const Index* found, RowSlots slots) {
   Offset number = 0;
   for (Offset entry = rows.A.offsets[row]; entry < rows.A.offsets[row + 1]; ++entry) {
     for (auto [term, end] = rows.terms(entry); term < end; ++term)
@@ -173,20 +163,47 @@ void fill_map(const ProductRows& rows, Index row, const Index* found, RowSlots s
   }
 }
 
+template <int Reach>
+SPARSA_VECTORISED void count_rows(const Finder<Reach> finder, Range some) {
+  const ProductRows& rows = finder.rows;
+  const Page& draft = finder.table.draft;
+  for (Offset row = some.begin; row < some.end; ++row) {
+    if (rows.leader(row) != row) continue;
+    Index* found = draft.open(row, rows.length(row));
+    rows.lengths[row] = found != nullptr ? finder.template in_row<true>(row, found)
+                                         : finder.template in_row<false>(row, nullptr);
+    if (found != nullptr) draft.close(rows.length(row));
+  }
+}
+
+template <int Reach>
+SPARSA_VECTORISED void list_rows(
+    const Finder<Reach> finder, Index* columns, const SlotView map, Range some) {
+  const ProductRows& rows = finder.rows;
+  for (Offset row = some.begin; row < some.end; ++row) {
+    if (rows.leader(row) != row) continue;
+    Index* found = columns + rows.offsets[row];
+    if (const Index* drafted = finder.table.draft.find(row)) {
+      std::copy_n(drafted, rows.length(row), found);
+    } else {
+      finder.template in_row<true>(row, found, rows.length(row));
+    }
+    const RowSlots slots = map.of(row, rows.length(row));
+    if (slots.bytes != nullptr) fill_map(rows, row, found, slots);
+  }
+}
+
 }  // namespace
 
 void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns,
     const SlotView& map) {
-  tables.for_each_row(rows, bin, [=](const Table& table, Index row) {
-    if (columns == nullptr) {
-      rows.lengths[row] = find_in_row<false>(table, rows, row, nullptr);
-    } else {
-      Index* found = columns + rows.offsets[row];
-      find_in_row<true>(table, rows, row, found);
-      const RowSlots slots = map.of(row, rows.length(row));
-      if (slots.bytes != nullptr) fill_map(rows, row, found, slots);
-    }
-  });
+  const auto find = [&](const Table& table, Range some) {
+    with_reach(rows.B, [&](auto reach) {
+      const Finder<reach> finder{rows, table};
+      rows.offsets == nullptr ? count_rows(finder, some) : list_rows(finder, columns, map, some);
+    });
+  };
+  tables.share_out(rows, bin, std::cref(find));
 }
 
 }  // namespace sparsa::detail::cpu

@@ -4,49 +4,63 @@
 #include <cstdint>
 #include <functional>
 
-#include "backend/buffer.hpp"
 #include "product/bins.hpp"
+#include "product/cpu/draft.hpp"
 
 namespace sparsa::detail::cpu {
 
+/// The symbolic phase has a mark and a flag for each column, and the numeric phase takes the same
+/// memory for sums. Flags and sums are zero between rows.
 struct Table {
+  static constexpr Offset column_bytes = sizeof(Index) + 1;
+
   Index width;
-  Index* stamp;         ///< The last one used.
-  Index* marks;         ///< A negative stamp, or a slot.
-  std::uint8_t* flags;  ///< Zero between rows.
+  Index* marks;
+  std::uint8_t* flags;
+  Index* stamp;        ///< The last one used, or zero if all marks are.
+  Index longest_list;  ///< Rows with more columns are found by scanning the flags.
+  Index* list;         ///< With room for a group more.
+  Page draft;
+
+  void clear_marks() const {
+    if (std::exchange(*stamp, 0) != 0) std::fill_n(marks, width, 0);
+  }
 
   /// A mark that no column has.
   [[nodiscard]] Index new_stamp() const {
-    if (*stamp == std::numeric_limits<Index>::min()) std::fill_n(marks, width, *stamp = 0);
-    return --*stamp;
+    if (*stamp == std::numeric_limits<Index>::max()) clear_marks();
+    return ++*stamp;
+  }
+
+  template <class N>
+  [[nodiscard]] std::span<N> sums() const {
+    clear_marks();
+    return {reinterpret_cast<N*>(marks), width * column_bytes / sizeof(N)};
   }
 };
 
 class Tables {
  public:
-  /// As many as there are threads, and `cols` wide, as far as `spare` bytes go. None on a GPU.
-  Tables(const Device& device, Index cols, Offset spare);
+  /// As many as there are threads, and with `cols` sums, as far as `spare` bytes go. None on a GPU.
+  Tables(const Device& device, Index cols, Offset value_size, Offset spare);
 
-  [[nodiscard]] const Allocation& memory() const { return words_; }
+  [[nodiscard]] const Allocation& memory() const { return bytes_; }
 
-  /// body(table, row) for each row of a bin. Threads take a few rows whenever they are free.
-  template <class Body>
-  void for_each_row(const ProductRows& rows, const Bin& bin, const Body& body) const {
-    const auto some = [&](Table table, Range candidates) {
-      const Body local = body;
-      for (Offset i = candidates.begin; i < candidates.end; ++i) {
-        if (const Index row = bin.row(rows, i); row >= 0) local(table, row);
-      }
-    };
-    share_out(bin, std::cref(some));
+  /// Between these, the rows of one product are counted and then listed.
+  void begin_draft(Offset rows, Offset entries, Offset spare) {
+    draft_ = Draft(bytes_.device(), rows, entries, count_, spare);
   }
+  void end_draft() { draft_ = Draft(bytes_.device()); }
+
+  /// body(table, some rows) across a bin. Threads take some whenever they are free.
+  void share_out(const ProductRows& rows, const Bin& bin,
+      const std::function<void(const Table&, Range)>& body) const;
 
  private:
-  void share_out(const Bin& bin, const std::function<void(Table, Range)>& body) const;
-
   Offset count_ = 0;
   Offset width_ = 0;
-  Buffer<std::uint64_t> words_;
+  Buffer<std::uint8_t> bytes_;
+  Draft draft_;
 };
 
 }  // namespace sparsa::detail::cpu
