@@ -29,6 +29,11 @@ if(TARGET peer::petsc)
   add_executable(sparsa_bench_petsc petsc/compare.cpp)
   set_target_properties(sparsa_bench_petsc PROPERTIES OUTPUT_NAME sparsa-bench-petsc)
   target_link_libraries(sparsa_bench_petsc PRIVATE sparsa::io peer::petsc fmt::fmt)
+
+  add_executable(sparsa_bench_petsc_operations petsc/operations.cpp)
+  set_target_properties(sparsa_bench_petsc_operations PROPERTIES
+    OUTPUT_NAME sparsa-bench-petsc-operations)
+  target_link_libraries(sparsa_bench_petsc_operations PRIVATE sparsa::io peer::petsc fmt::fmt)
 endif()
 
 if(SPARSA_WITH_CUDA)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -49,6 +50,10 @@ struct FactorOptions {
   /// A: 100 epsilon by default. LU, which chooses its pivots, refuses only an exact zero.
   std::optional<double> zero_pivot{};
   SolveLayout layout = SolveLayout::automatic;
+
+  /// Pivots may fill an LU in far beyond what its ordering foresaw. Soon after L and U pass this
+  /// many entries together, it stops with an Error of kind `memory`.
+  double entry_limit = std::numeric_limits<double>::infinity();
 };
 
 /// The old row for each new one, from the pattern of A + A^T. `permute(A, order, order)` applies

@@ -83,15 +83,18 @@ typename Chain<T>::Prepared Chain<T>::prepare(Op op, Offset columns) {
     const Offset staged = device.is_cuda() ? size_ : between_.size();
     block_ = Buffer<N>(device, block_workspace(size_) + substituted_together * staged);
   }
+  bool& has_block_plans = has_block_plans_[op == Op::plain ? 0 : 1];
   Prepared prepared{.plans = {}, .op = op};
   for (std::size_t i = 0; i < links_.size(); ++i) {
     Link<T>& link = links_[op == Op::plain ? i : links_.size() - 1 - i];
     TriangleKind kind = link.kind;
-    if (op == Op::plain) {
-      prepared.plans[i] = TriangularPlan<T>::of(*link.matrix, kind, link.schedule);
-    } else {
-      kind.side = opposite(kind.side);
-      prepared.plans[i] = TriangularPlan<T>::of(oriented(*link.matrix, Op::transpose), kind);
+    if (op != Op::plain) kind.side = opposite(kind.side);
+    MatrixState<T>& matrix = oriented(*link.matrix, op == Op::plain ? op : Op::transpose);
+    auto& plan = prepared.plans[i];
+    plan = TriangularPlan<T>::of(matrix, kind, op == Op::plain ? link.schedule : nullptr);
+    if (columns > 1 && !plan->suits_several_columns() && (!capturing || has_block_plans)) {
+      kind.parting = Parting::never;
+      plan = TriangularPlan<T>::of(matrix, kind, plan->schedule());
     }
     const std::uint64_t version = link.matrix->values.version();
     if (kind.diagonal == DiagonalKind::unit || link.trusted || link.checked == version) continue;
@@ -99,6 +102,7 @@ typename Chain<T>::Prepared Chain<T>::prepare(Op op, Offset columns) {
     require_pivots(*link.matrix);
     link.checked = version;
   }
+  has_block_plans |= columns > 1 && !capturing;
   return prepared;
 }
 

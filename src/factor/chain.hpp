@@ -64,6 +64,7 @@ class Chain {
   Index size_;
   Buffer<N> between_;  ///< Only with permutations; otherwise x serves.
   Buffer<N> block_;    ///< The workspace of a block, and then room for its columns.
+  std::array<bool, 2> has_block_plans_{};  ///< Plain and transposed. A capture cannot make them.
   std::mutex mutex_;
 };
 

@@ -70,8 +70,9 @@ std::unique_ptr<Factorizer<T>> make_complete(
   const auto offsets = pattern->offsets(Side::host);
   const auto columns = pattern->columns(Side::host);
   const auto make = is_lu ? make_lu<T> : make_cholesky<T>;
-  return std::make_unique<Complete<T>>(
-      pattern, make({offsets, columns}, std::move(order)), options.layout);
+  auto host = make({offsets, columns}, std::move(order));
+  host->entry_limit = options.entry_limit;
+  return std::make_unique<Complete<T>>(pattern, std::move(host), options.layout);
 }
 
 SPARSA_INSTANTIATE(make_complete);

@@ -2,9 +2,9 @@
 // IKJ, dropping whatever falls outside the pattern.
 #pragma once
 
+#include "factor/gpu_tasks.hpp"
 #include "factor/pivot_rule.hpp"
 #include "factor/ready.hpp"
-#include "factor/schedule.hpp"
 
 namespace sparsa::detail {
 
@@ -140,8 +140,8 @@ void eliminate(const Elimination<T>& elimination, Index bandwidth);
 
 namespace cuda {
 template <Scalar T>
-void eliminate(
-    const Device& device, const Elimination<T>& elimination, std::span<const GpuTask> tasks);
+void eliminate(const Device& device, const Elimination<T>& elimination,
+    std::span<const EliminationTask> tasks);
 }
 
 }  // namespace sparsa::detail

@@ -10,7 +10,8 @@ namespace sparsa::detail {
 namespace {
 
 template <Scalar T>
-void eliminate(const Buffer<GpuTask>& tasks, Index bandwidth, const Elimination<T>& elimination) {
+void eliminate(
+    const Buffer<EliminationTask>& tasks, Index bandwidth, const Elimination<T>& elimination) {
   SPARSA_ON_GPU(tasks.device(), cuda::eliminate(tasks.device(), elimination, tasks.span()));
   cpu::eliminate(elimination, bandwidth);
 }
@@ -84,7 +85,7 @@ class Incomplete final : public Factorizer<T> {
   [[nodiscard]] const Device& device() const { return this->work.pattern->device(); }
 
   std::shared_ptr<const Schedule> schedule_;
-  Buffer<GpuTask> tasks_;
+  Buffer<EliminationTask> tasks_;
   Index bandwidth_;  ///< For the CPU.
   Buffer<UpperPart> upper_parts_;
   Matrix<T> factors_;

@@ -5,7 +5,6 @@
 // they need (see ready.hpp), so there is no barrier between levels.
 #pragma once
 
-#include "backend/row_packs.hpp"
 #include "matrix/pattern.hpp"
 #include "sparsa/triangular.hpp"
 
@@ -39,14 +38,6 @@ struct TriangleView {
 /// How many entries each row has on one side of the diagonal.
 [[nodiscard]] Buffer<Index> triangle_lengths(const Pattern& pattern, Triangle side);
 
-/// How a GPU takes the rows: a warp for each pack, whose rows are all of one level.
-struct alignas(16) GpuTask {
-  RowPack pack;
-  Index reach;  ///< How many rows before it are in its last few levels.
-  /// Its one row needs more lanes than a warp has. A bool would leave padding to be read unset.
-  int is_oversized;
-};
-
 /// On the CPU, levels are made of runs of consecutive rows, each for one thread; and if there is
 /// one level, it is all a single run.
 struct Levels {
@@ -78,15 +69,6 @@ struct Schedule {
   Buffer<Index> level_starts;
   Buffer<std::uint8_t> places;
 };
-
-/// In an elimination, a lane subtracts this many entries of each earlier row, and holds this many
-/// of its own row. The odd number spreads the lanes over the banks of shared memory.
-inline constexpr int subtracted_per_lane = 2;
-inline constexpr int held_per_lane = 7;
-
-/// None on the CPU.
-[[nodiscard]] Buffer<GpuTask> substitution_tasks(const Schedule& schedule);
-[[nodiscard]] Buffer<GpuTask> elimination_tasks(const Schedule& schedule);
 
 // For each step, these write its level to the low half of a key, and its place in its run above
 // that.

@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "factor/gpu_order.hpp"
 #include "factor/ready.hpp"
-#include "factor/schedule.hpp"
 
 namespace sparsa::detail {
 
@@ -132,8 +132,7 @@ void substitute(const Substitution<T>& substitution);
 
 namespace cuda {
 template <Scalar T>
-void substitute(
-    const Device& device, const Substitution<T>& substitution, std::span<const GpuTask> tasks);
+void substitute(const Device& device, const Substitution<T>& substitution, const GpuOrder& order);
 }
 
 }  // namespace sparsa::detail

@@ -8,27 +8,20 @@
 namespace sparsa::detail {
 namespace {
 
-/// Where each row begins in a copy that is in order of position.
-Buffer<Offset> count_entries(const Schedule& schedule) {
-  const ScheduleView view = schedule.view();
-  Buffer<Offset> counts(schedule.rows.device(), schedule.rows.size() + 1);
-  Offset* count = counts.data();
-  for_each(counts.device(), schedule.rows.size(),
-      SPARSA_KERNEL((Offset i), { count[i] = view.triangle.lengths[view.rows[i]]; }));
-  return counts;
-}
-
-Buffer<RowEnd> find_ends(const Schedule& schedule) {
-  const ScheduleView view = schedule.view();
-  Buffer<RowEnd> ends(schedule.rows.device(), schedule.rows.size());
+/// Fills in the ends, and the length of each row in a copy that is in order of position.
+void measure_rows(
+    TriangleView triangle, const Index* rows, Buffer<RowEnd>& ends, Buffer<Offset>& counts) {
   RowEnd* end = ends.data();
-  const auto find = SPARSA_KERNEL((Offset i), {
-    const Index row = view.rows[i];
-    end[i] = {
-        view.triangle.entry(row, view.triangle.lengths[row]), view.triangle.pivot(row) < 0 ? 0 : 1};
+  Offset* count = counts.data();
+  const bool in_quads = ends.device().is_cuda();
+  const auto measure = SPARSA_KERNEL((Offset i), {
+    const Index row = rows[i];
+    const Index length = triangle.lengths[row];
+    const Index padding = in_quads ? quads_for(length) * entries_per_lane - length : 0;
+    end[i] = {triangle.entry(row, length), padding, triangle.pivot(row) < 0 ? 0 : 1};
+    count[i] = length + padding;
   });
-  for_each(ends.device(), ends.size(), find, 4);
-  return ends;
+  for_each(ends.device(), ends.size(), measure, 4);
 }
 
 /// A triangle's strict entries, in order of position.
@@ -39,6 +32,10 @@ struct Copy {
 
   [[nodiscard]] SPARSA_SHARED Offset source(Index position, Offset k) const {
     return ends[position].entry - direction * (rows.offsets[position + 1] - k);
+  }
+
+  [[nodiscard]] SPARSA_SHARED bool is_padding(Index position, Offset k) const {
+    return k - rows.offsets[position] < ends[position].padding;
   }
 };
 
@@ -64,8 +61,9 @@ void copy_columns(Copy copy, const Index* from, const Index* positions, Buffer<I
   Index* to = columns.data();
   if (!columns.device().is_cuda())
     return copy_rows_on_cpu(copy, to, [=](Offset entry) { return positions[from[entry]]; });
-  for_each_item(columns.device(), copy.rows,
-      SPARSA_KERNEL((Index i, Offset k), { to[k] = positions[from[copy.source(i, k)]]; }));
+  for_each_item(columns.device(), copy.rows, SPARSA_KERNEL((Index i, Offset k), {
+    to[k] = copy.is_padding(i, k) ? -1 : positions[from[copy.source(i, k)]];
+  }));
 }
 
 template <class N>
@@ -73,8 +71,9 @@ void copy_values(Copy copy, const N* from, Buffer<N>& values) {
   N* to = values.data();
   if (!values.device().is_cuda())
     return copy_rows_on_cpu(copy, to, [=](Offset entry) { return from[entry]; });
-  for_each_item(values.device(), copy.rows,
-      SPARSA_KERNEL((Index i, Offset k), { to[k] = from[copy.source(i, k)]; }));
+  for_each_item(values.device(), copy.rows, SPARSA_KERNEL((Index i, Offset k), {
+    to[k] = copy.is_padding(i, k) ? N{} : from[copy.source(i, k)];
+  }));
 }
 
 template <class N>
@@ -86,8 +85,9 @@ void invert_pivots(const RowEnd* ends, const N* values, Buffer<N>& inverses) {
 }
 
 template <Scalar T>
-void substitute(const Buffer<GpuTask>& tasks, const Substitution<T>& substitution) {
-  SPARSA_ON_GPU(tasks.device(), cuda::substitute(tasks.device(), substitution, tasks.span()));
+void substitute(const GpuOrder& order, const Substitution<T>& substitution) {
+  const Device& device = order.tasks.device();
+  SPARSA_ON_GPU(device, cuda::substitute(device, substitution, order));
   cpu::substitute(substitution);
 }
 
@@ -97,21 +97,23 @@ template <Scalar T>
 TriangularPlan<T>::TriangularPlan(std::shared_ptr<const Schedule> schedule, TriangleKind kind)
     : schedule_(std::move(schedule)),
       kind_(kind),
-      tasks_(substitution_tasks(*schedule_)),
-      positions_(inverse_of(schedule_->rows)),
-      offsets_(count_entries(*schedule_)),
-      ends_(find_ends(*schedule_)),
+      order_(*schedule_, kind.parting),
+      positions_(inverse_of(row_list())),
+      offsets_(positions_.device(), positions_.size() + 1),
+      ends_(positions_.device(), positions_.size()),
       columns_(positions_.device()),
       copied_values_(positions_.device()),
       inverse_pivots_(
           positions_.device(), kind.diagonal == DiagonalKind::stored ? positions_.size() : 0),
       unknowns_(positions_.device(), positions_.size()) {
   const Device& device = unknowns_.device();
+  measure_rows(schedule_->triangle(), rows(), ends_, offsets_);
   entries_ = counts_to_offsets(offsets_);
   if (kind.layout == SolveLayout::csr) {
     offsets_ = Buffer<Offset>(device);
     return;
   }
+  order_.place_quads(offsets_, entries_);
   columns_ = Buffer<Index>(device, entries_);
   copied_values_ = Buffer<N>(device, entries_);
   copy_columns(copy_of(*schedule_, offsets_, entries_, ends_), schedule_->pattern->view().columns,
@@ -121,8 +123,8 @@ TriangularPlan<T>::TriangularPlan(std::shared_ptr<const Schedule> schedule, Tria
 template <Scalar T>
 std::shared_ptr<const TriangularPlan<T>> TriangularPlan<T>::of(
     MatrixState<T>& A, TriangleKind kind, const std::shared_ptr<const Schedule>& schedule) {
-  const int variant = static_cast<int>(kind.side) << 16 | static_cast<int>(kind.diagonal) << 8 |
-                      static_cast<int>(kind.layout);
+  const int variant = static_cast<int>(kind.parting) << 24 | static_cast<int>(kind.side) << 16 |
+                      static_cast<int>(kind.diagonal) << 8 | static_cast<int>(kind.layout);
   return A.template derive<TriangularPlan>({DerivedKey::Purpose::substitute, variant}, [&] {
     const Logged logged("MatSolvePlan", A.pattern->device());
     return std::make_shared<TriangularPlan>(
@@ -148,9 +150,10 @@ void TriangularPlan<T>::solve(Permuted<const N> b, Permuted<N> x, Op op, Relaxat
   const Logged logged(op == Op::plain ? "MatSolve" : "MatSolveTranspose", unknowns_.device(),
       {flops_per_term<T> * terms * count,
           (terms + 2.0 * count * unknowns_.size()) * sizeof(T) + entries_ * sizeof(Index)});
-  const ScheduleView view = schedule_->view();
+  ScheduleView view = schedule_->view();
+  view.rows = rows();
   const std::scoped_lock lock(mutex_);
-  substitute<T>(tasks_,
+  substitute<T>(order_,
       {view, kind_.layout, offsets_.data(),
           kind_.layout == SolveLayout::csr ? view.triangle.A.columns : columns_.data(), values_,
           positions_.data(), inverse_pivots_.data(), count == 1 ? unknowns_.data() : workspace, b,

@@ -8,7 +8,8 @@ namespace sparsa::detail {
 
 /// Where in the matrix a row's strict entries end, and whether its diagonal entry is there.
 struct RowEnd {
-  Offset entry : 62;
+  Offset entry : 58;
+  Offset padding : 4;  ///< Before its entries in a copy.
   Offset is_pivot : 2;
 };
 
@@ -16,6 +17,7 @@ struct TriangleKind {
   Triangle side;
   DiagonalKind diagonal;
   SolveLayout layout;
+  Parting parting = Parting::if_faster;
 };
 
 template <Scalar T>
@@ -37,14 +39,21 @@ class TriangularPlan final : public Derived<T> {
       N* workspace) const;
 
   /// The row at each position in the order of the solve, and the position of each row.
-  [[nodiscard]] const Index* rows() const { return schedule_->rows.data(); }
+  [[nodiscard]] const Index* rows() const { return row_list().data(); }
   [[nodiscard]] const Index* positions() const { return positions_.data(); }
 
+  [[nodiscard]] bool suits_several_columns() const { return order_.suits_several_columns; }
+  [[nodiscard]] const std::shared_ptr<const Schedule>& schedule() const { return schedule_; }
+
  private:
+  [[nodiscard]] const Buffer<Index>& row_list() const {
+    return order_.rows.size() > 0 ? order_.rows : schedule_->rows;
+  }
+
   std::shared_ptr<const Schedule> schedule_;
   TriangleKind kind_;
   Offset entries_ = 0;
-  Buffer<GpuTask> tasks_;
+  GpuOrder order_;
   Buffer<Index> positions_;
   Buffer<Offset> offsets_;
   Buffer<RowEnd> ends_;  ///< By position, which saves a refresh three scattered loads a row.

@@ -20,6 +20,10 @@ double speed_of(const Subject<T>& subject) {
 /// Half of the default limit, so that running out of this is not taken for reaching that.
 constexpr double longest_trial = 5000;
 
+/// Limits on the entries of a shifted LU: over the estimate, and in any case.
+constexpr double most_overfill = 10;
+constexpr double always_affordable = 1e6;
+
 /// Below this many rows, complete factors cost little more than a hierarchy.
 constexpr Offset least_multigrid_rows = 10'000;
 
@@ -136,7 +140,11 @@ Rung Ladder<T>::rung(Index columns) const {
     case Stage::shifted_lu:
       return {{Method::gmres,
                   stage_ == Stage::shifted_cholesky && subject_.is_hermitian() ? cholesky : lu},
-          "the matrix is singular, but b may be in its range", 30, Shift::nonzero};
+          "the matrix is singular, but b may be in its range", 30, Shift::nonzero,
+          std::max(most_overfill * 2 * fill_->entries, always_affordable)};
+    case Stage::shifted_ilu:
+      return {{Method::gmres, ilu}, "the matrix is singular, and its shifted factors fill in",
+          steps(std::min(factoring_cost(columns), longest_trial)) + 30, Shift::nonzero};
     case Stage::patient:
       return {first_, "complete factors do not fit in memory"};
     default:
@@ -178,7 +186,7 @@ bool Ladder<T>::climb(const Outcome& failure, Index columns, bool has_rtol) {
   } else if (stage_ == Stage::cholesky) {
     next = Stage::lu;
   } else if (stage_ == Stage::lu && reason == Reason::diverged_pc_failed) {
-    // Cholesky fills as estimated. LU pivots away from a tiny shift, and may fill without bound.
+    // Cholesky fills as estimated. LU pivots away from a tiny shift, and may fill to its limit.
     next = subject_.is_hermitian() ? Stage::shifted_cholesky : Stage::shifted_lu;
   } else if (stage_ == Stage::shifted_cholesky) {
     next = Stage::shifted_lu;
@@ -189,6 +197,10 @@ bool Ladder<T>::climb(const Outcome& failure, Index columns, bool has_rtol) {
 
 template <Scalar T>
 bool Ladder<T>::retreat() {
+  if (stage_ == Stage::shifted_lu) {
+    stage_ = Stage::shifted_ilu;
+    return true;
+  }
   if (stage_ != Stage::multigrid && stage_ != Stage::cholesky && stage_ != Stage::lu) return false;
   fill_ = {HUGE_VAL, HUGE_VAL};
   stage_ = Stage::sturdy;

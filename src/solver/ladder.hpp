@@ -15,6 +15,7 @@ struct Rung {
   std::string_view why;
   int budget = std::numeric_limits<int>::max();  ///< Iterations.
   Shift shift = Shift::automatic;
+  double entry_limit = FactorOptions().entry_limit;
 };
 
 /// It has a single rung unless the options leave both method and preconditioner to it.
@@ -34,9 +35,7 @@ class Ladder {
   [[nodiscard]] bool retreat();
 
   /// Whether a complete factorisation has met a zero pivot.
-  [[nodiscard]] bool has_found_singular() const {
-    return stage_ == Stage::shifted_cholesky || stage_ == Stage::shifted_lu;
-  }
+  [[nodiscard]] bool has_found_singular() const { return stage_ >= Stage::shifted_cholesky; }
 
  private:
   enum class Stage : std::uint8_t {
@@ -46,9 +45,10 @@ class Ladder {
     sturdy,
     cholesky,
     lu,
+    patient,
     shifted_cholesky,
     shifted_lu,
-    patient
+    shifted_ilu
   };
 
   /// In iterations.

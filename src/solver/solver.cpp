@@ -133,6 +133,7 @@ class Solver<T>::State {
       settled.method = rung.choice.method;
       settled.preconditioner = rung.choice.preconditioner;
       if (settled.factor.shift == Shift::automatic) settled.factor.shift = rung.shift;
+      settled.factor.entry_limit = std::min(settled.factor.entry_limit, rung.entry_limit);
       attempt_.reset();
       attempt_ = std::make_unique<Attempt<T>>(subject_, std::move(settled));
     }

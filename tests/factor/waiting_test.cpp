@@ -198,6 +198,42 @@ SCALAR_TEST(LargeSolves, SoDoesAScatteredMatrix) {
   expect_factor_solves(Factor(A, Factorization::ilu));
 }
 
+/// Levels of very different widths. A row needs one of the level before, and others at any
+/// distance.
+template <Scalar T>
+Matrix<T> uneven_levels(Random& random, const Device& device) {
+  Order rows;
+  Order columns;
+  std::vector<T> values;
+  const auto put = [&](Offset row, Offset column, double value) {
+    rows.push_back(static_cast<Index>(row));
+    columns.push_back(static_cast<Index>(column));
+    values.push_back(static_cast<Real<T>>(value));
+  };
+  Offset n = 0;
+  for (Offset level = 0, before = 0; level < 600; ++level) {
+    const Offset first = n;
+    const Offset width = uniform(random, 1, level % 150 == 70 ? 4000 : 12);
+    for (; n < first + width; ++n) {
+      put(n, n, 4);
+      const Offset needs = level == 0 ? 0 : uniform(random, 1, n % 97 == 0 ? 400 : 6);
+      for (Offset k = 0; k < needs; ++k) {
+        const Offset other =
+            uniform(random, k == 0 ? before : std::max<Offset>(first - 2500, 0), first - 1);
+        put(n, other, 1.0 / static_cast<double>(needs));
+        put(other, n, 0x1p-12);
+      }
+    }
+    before = first;
+  }
+  return from_triplets<T>({n, n}, rows, columns, values, device);
+}
+
+SCALAR_TEST(LargeSolves, SoDoLevelsOfAnyWidthThatReachBackAnyDistance) {
+  Random random(3);
+  for (int i = 0; i < 2; ++i) expect_triangles_solve(uneven_levels<T>(random, device));
+}
+
 DEVICE_TEST(LargeFactors, EqualTheSerialOnesOnAnyThreadCount) {
   for (const Factorization kind : {Factorization::ilu, Factorization::icc}) {
     const Matrix<T> A =

@@ -97,6 +97,20 @@ DEVICE_TEST(Default, ASingularHermitianSystemNeedsNoPivoting) {
   EXPECT_EQ(solve<T>(star, {3, 1, 5}, device).report.reason, Reason::diverged_singular);
 }
 
+DEVICE_TEST(Default, FactorsThatPassTheirLimitGiveWayToIterations) {
+  Model model = model_of(generate<T>("convection3d:8", device));
+  const Options limited{.factor = {.entry_limit = 100}};
+  EXPECT_THAT([&] { Factor(matrix_of<T>(model, device), Factorization::lu, limited.factor); },
+      Refuses("LU factors", "limit of 100 entries"));
+
+  std::erase_if(model.entries, [](const auto& entry) { return entry.first.first == 0; });
+  const Values b(512, 1);
+  EXPECT_EQ(solve<T>(model, b, device).report.preconditioner, lu);
+  const Report report = solve<T>(model, b, device, limited).report;
+  EXPECT_EQ(report.preconditioner, ilu);
+  EXPECT_EQ(report.reason, Reason::diverged_singular);
+}
+
 DEVICE_TEST(Default, SolvesApplicationMatricesThatIluDoesNot) {
   if (data_path("").empty()) GTEST_SKIP() << "SPARSA_TEST_DATA is not set";
   for (const std::string name : {"nnc1374", "msc04515", "lnsp3937", "adder_dcop_05", "sherman2"}) {

@@ -46,7 +46,6 @@ class SharedRow {
       const Index earlier = exists ? columns_[begin + k] : row_.number;
       const auto upper = std::bit_cast<UpperPart>(
           reused(reinterpret_cast<const int4*>(elimination_.upper_parts + earlier)));
-      needed.expect(batch * width + k, exists, elimination_.inverse_pivots + earlier);
 #pragma unroll
       for (int j = 0; j < width; ++j) {
         const Offset source = sources[k * width + j] = upper.begin + me_.rank + j * me_.lanes;
@@ -59,6 +58,12 @@ class SharedRow {
 #pragma unroll
     for (int i = 0; i < batch * width; ++i)
       needed.expect(i, targets[i] > 0, elimination_.factors + sources[i]);
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const bool exists = begin + k < end;
+      needed.expect(batch * width + k, exists,
+          elimination_.inverse_pivots + (exists ? columns_[begin + k] : 0));
+    }
     needed.wait(gate);
 
 #pragma unroll
@@ -108,7 +113,7 @@ struct EliminateRows {
   static constexpr int blocks = is_complex<T> ? 4 : 6;
   Elimination<T> elimination;
 
-  __device__ void operator()(GpuTask task) const {
+  __device__ void operator()(EliminationTask task) const {
     __shared__ Index columns[in_order_threads * held_per_lane];
     __shared__ Number<T> values[in_order_threads * held_per_lane];
     const PackLane lane(task.pack);
@@ -134,8 +139,8 @@ struct EliminateRows {
 }  // namespace
 
 template <Scalar T>
-void eliminate(
-    const Device& device, const Elimination<T>& elimination, std::span<const GpuTask> tasks) {
+void eliminate(const Device& device, const Elimination<T>& elimination,
+    std::span<const EliminationTask> tasks) {
   const Gpu& gpu = Gpu::of(device);
   constexpr Offset levels_ahead = 16;
   const Offset per_level = std::ssize(tasks) / elimination.schedule.levels.count;

@@ -72,6 +72,8 @@ class HostFactorizer {
 
   /// The values are in the pattern's order. Fails at a pivot that is exactly zero.
   virtual std::variant<HostFactors<T>, FailedPivot> factor(std::span<const T> values) = 0;
+
+  double entry_limit = FactorOptions().entry_limit;
 };
 
 // These copy what they need of the pattern. Without an order, they choose one for little fill.

@@ -204,11 +204,12 @@ class Lu final : public HostFactorizer<T> {
       if (sum == 0) return FailedPivot{i};
       weights[i] = weight_for(sum);
     }
-    if (!plan_.rows.empty()) return factor_weighted(A, weights, plan_);
+    if (!plan_.rows.empty()) return run_to_the_limit(A, weights);
 
     const auto made = make_plan(A, weights);
     if (const auto* failure = std::get_if<FailedPivot>(&made)) return *failure;
-    const Plan& first = std::get<Plan>(made);
+    Plan first = std::get<Plan>(made);
+    first.pivoting.most_entries = std::min(first.pivoting.most_entries, this->entry_limit);
     // Later values keep the order, however they fill in.
     plan_ = {first.rows, first.columns, {first.pivoting.threshold, first.pivoting.expected}};
     try {
@@ -216,7 +217,19 @@ class Lu final : public HostFactorizer<T> {
     } catch (const Overfilled&) {
       const double most_entries = far_above * first.pivoting.expected.entries;
       plan_ = plan_for_any_pivots(A.whole_pattern().view(), most_entries).value_or(plan_);
+      return run_to_the_limit(A, weights);
+    }
+  }
+
+  std::variant<HostFactors<T>, FailedPivot> run_to_the_limit(
+      Nonzeros<T> A, std::span<const Real<T>> weights) {
+    plan_.pivoting.most_entries = this->entry_limit;
+    try {
       return factor_weighted(A, weights, plan_);
+    } catch (const Overfilled&) {
+      throw Error(Error::Kind::memory,
+          fmt::format("the LU factors of a matrix of {} rows pass their limit of {:.0f} entries",
+              A.pattern.rows(), this->entry_limit));
     }
   }
 
