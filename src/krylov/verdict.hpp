@@ -73,7 +73,7 @@ class Verdict {
     }
 
     const bool gained = record(now);
-    if (round.end() == Round::End::failed && !(tests && recovers(gained))) {
+    if (round.end() == Round::End::failed && !(tests && recovers(gained, now))) {
       return tests && round.failure() == Reason::diverged_stagnation ? stall()
                                                                      : end(round.failure());
     }
@@ -119,10 +119,11 @@ class Verdict {
   /// another shadow residual.
   static constexpr int most_retries = 3;
 
-  /// Returns whether any test that still failed is nearer than it has ever been.
+  /// Returns whether any error is well below its best so far. One that passes its test counts too:
+  /// a method that lowers only that one may need several rounds to move the others.
   SPARSA_SHARED bool record(const Reductions& now) {
     const auto gains = [&](double error, double& best) {
-      const bool gained = best > criteria_.rtol && error <= least_gain * best;
+      const bool gained = best > 0 && error <= least_gain * best;
       best = std::min(best, error);
       return gained ? 1 : 0;
     };
@@ -131,11 +132,13 @@ class Verdict {
            0;
   }
 
-  SPARSA_SHARED bool recovers(bool gained) {
+  SPARSA_SHARED bool recovers(bool gained, const Reductions& now) {
     const Reason failure = round.failure();
-    if (failure == Reason::diverged_breakdown || failure == Reason::diverged_dtol)
+    const bool has_stagnated = failure == Reason::diverged_stagnation;
+    const bool has_spiked = failure == Reason::diverged_dtol || (has_stagnated && now.plain > 1);
+    if (failure == Reason::diverged_breakdown || has_spiked)
       return gained || (round.steps() > 0 && ++retries_ <= most_retries);
-    return gained && failure == Reason::diverged_stagnation;
+    return gained && has_stagnated;
   }
 
   /// The norm that a minimising method lowers in this round.
