@@ -1,6 +1,6 @@
 #include "mirror.hpp"
 
-#include <petsc/private/petscimpl.h>
+#include <petsc/private/matimpl.h>
 
 #include <algorithm>
 #include <atomic>
@@ -96,9 +96,18 @@ Matrix<T> copy_of(Mat A) {
 
 void load_values(Mat from, Matrix<T>& to) {
   const std::size_t count = Rows(from).nnz();
-  const PetscScalar* values = get(MatSeqAIJGetArrayRead, from);
-  to.set_values({reinterpret_cast<const T*>(values), count});
-  check(MatSeqAIJRestoreArrayRead(from, &values));
+  const auto load = [&](auto take, auto restore) {
+    const PetscScalar* values = get(take, from);
+    to.set_values({reinterpret_cast<const T*>(values), count});
+    check(restore(from, &values));
+  };
+#if defined(PETSC_HAVE_CUDA)
+  if (type_of(from) == MATSEQAIJCUSPARSE && from->offloadmask == PETSC_OFFLOAD_GPU &&
+      shares_petscs_stream()) {
+    return load(MatSeqAIJCUSPARSEGetArrayRead, MatSeqAIJCUSPARSERestoreArrayRead);
+  }
+#endif
+  load(MatSeqAIJGetArrayRead, MatSeqAIJRestoreArrayRead);
 }
 
 void store_values(const Matrix<T>& from, Mat to) {

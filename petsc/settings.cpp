@@ -16,6 +16,8 @@ std::optional<Device>& chosen() {
   return device;
 }
 
+bool follows_petsc = false;
+
 /// A PETSc with CUDA has dealt out the GPUs itself, and its vectors are used on its stream.
 #if defined(PETSC_HAVE_CUDA) && PETSC_VERSION_GE(3, 19, 0)
 constexpr bool petsc_chooses = true;
@@ -42,15 +44,16 @@ void start_up() {
   const std::string_view name = given.data();
   const Communicator world = from_mpi(PETSC_COMM_WORLD);
   world.share_cores();
-  const bool waits =
-      petsc_chooses && (name == "auto" || name == "cuda") && Device::cuda_count() > 0;
-  if (!waits) chosen() = world.device(name);
+  follows_petsc = petsc_chooses && (name == "auto" || name == "cuda") && Device::cuda_count() > 0;
+  if (!follows_petsc) chosen() = world.device(name);
 }
 
 const Device& device() {
   std::optional<Device>& device = chosen();
   return device ? *device : device.emplace(petscs_gpu());
 }
+
+bool shares_petscs_stream() { return follows_petsc; }
 
 Communicator ranks_of(PetscObject of) {
   MPI_Comm comm = get(PetscObjectGetComm, of);

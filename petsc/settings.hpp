@@ -12,6 +12,9 @@ void start_up();
 
 [[nodiscard]] const Device& device();
 
+/// Whether that device is the GPU and stream of a PETSc with CUDA.
+[[nodiscard]] bool shares_petscs_stream();
+
 /// Every rank of the object calls it.
 [[nodiscard]] Communicator ranks_of(PetscObject of);
 

@@ -1,5 +1,5 @@
 // Times single operations on a matrix of one of PETSc's types, and on the plugin's. With a CUDA
-// build of PETSc, the peer is aijcusparse.
+// build of PETSc, the peer is aijcusparse. The solve has the peer's matrix on both sides.
 //
 //   sparsa-bench-petsc-operations SPEC PEER -dll_append PLUGIN
 #include <fmt/core.h>
@@ -83,6 +83,23 @@ class Operations {
     return timings_;
   }
 
+  /// Jacobi-CG, by PETSc or by the plugin's KSP.
+  Timing time_solve(KSPType type) {
+    KSP ksp = nullptr;
+    PC pc = nullptr;
+    check(KSPCreate(PETSC_COMM_SELF, &ksp));
+    check(KSPSetType(ksp, type));
+    check(KSPGetPC(ksp, &pc));
+    check(PCSetType(pc, PCJACOBI));
+    check(KSPSetTolerances(ksp, 1e-8, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+    time("solve, new values", 1, [&] {
+      check(KSPSetOperators(ksp, changed(), a_));
+      check(KSPSolve(ksp, x_, y_));
+    });
+    check(KSPDestroy(&ksp));
+    return timings_.back();
+  }
+
  private:
   Mat changed() {
     check(MatScale(a_, 1 + 1e-9));
@@ -161,8 +178,10 @@ int main(int argc, char** argv) {
   }
   check(PetscInitialize(&argc, &argv, nullptr, nullptr));
   const Arrays A = generated(argv[1]);
-  const std::vector<Timing> theirs = Operations(A, argv[2]).time_all();
-  const std::vector<Timing> ours = Operations(A, "aijsparsa").time_all();
+  std::vector<Timing> theirs = Operations(A, argv[2]).time_all();
+  std::vector<Timing> ours = Operations(A, "aijsparsa").time_all();
+  theirs.push_back(Operations(A, argv[2]).time_solve(KSPCG));
+  ours.push_back(Operations(A, argv[2]).time_solve("sparsa"));
   fmt::print("{:24}{:>8}{:>12}{:>12}\n", argv[1], "ratio", "sparsa, ms", "peer, ms");
   for (std::size_t i = 0; i < ours.size(); ++i) {
     const bool agree = std::abs(ours[i].size - theirs[i].size) <= 1e-6 * theirs[i].size;

@@ -1,3 +1,5 @@
+#include <petscdevice.h>
+
 #include "program.hpp"
 
 namespace sparsa::test {
@@ -19,6 +21,21 @@ TEST(Ksp, SolvesWithEveryMatrixTypeAlsoTransposed) {
   ok(MatConvert(full, MATSBAIJ, MAT_INITIAL_MATRIX, half.out()));
   EXPECT_LT(solve(half, inside).error, 1e-9);
 }
+
+#if defined(PETSC_HAVE_CUDA)
+TEST(Ksp, FollowsValuesThatPetscChangedOnTheGpu) {
+  if (PetscDeviceInitialize(PETSC_DEVICE_CUDA) != 0) GTEST_SKIP() << "no GPU";
+  const Given given(inside + "-pc_type jacobi");
+  const Own<Mat> A = random_matrix(MATAIJCUSPARSE, 40, 40, 1);
+  const Own<KSP> ksp = solver_for(A);
+  for (const PetscScalar factor : {2.0, -3.0}) {
+    ok(MatScale(A, factor));
+    EXPECT_LT(solve(ksp).error, 1e-9);
+  }
+  ok(MatShift(A, -1));
+  EXPECT_LT(solve(ksp).error, 1e-9);
+}
+#endif
 
 TEST(Ksp, TakesTheStepsOfPetscsOwnMethodsAndPreconditioners) {
   const Own<Mat> A = grid(MATAIJ, 20);
