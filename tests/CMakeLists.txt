@@ -59,10 +59,13 @@ if(SPARSA_WITH_MPI)
     add_test(NAME distributed_${ranks} COMMAND ${launch} ${ranks} ${program})
     set_tests_properties(distributed_${ranks} PROPERTIES TIMEOUT 600)
   endforeach()
-  add_test(NAME distributed_failure COMMAND ${launch} 3 ${program}
-    --gtest_also_run_disabled_tests --gtest_filter=*EndsTheJob)
+  set(alone ${launch} 3 ${program} --gtest_also_run_disabled_tests)
+  add_test(NAME distributed_failure COMMAND ${alone} --gtest_filter=*OfASolveEndsTheJob)
   set_tests_properties(distributed_failure PROPERTIES TIMEOUT 60
     PASS_REGULAR_EXPRESSION "sparsa: rank 1: the mesh is inverted")
+  add_test(NAME distributed_memory COMMAND ${alone} --gtest_filter=*OutOfMemoryEndsTheJob)
+  set_tests_properties(distributed_memory PROPERTIES TIMEOUT 60
+    PASS_REGULAR_EXPRESSION "sparsa: rank 1: cannot allocate")
   add_subdirectory(petsc)
 endif()
 add_subdirectory(docs)

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "backend/faults.hpp"
 #include "distributed/world.hpp"
 #include "solver/systems.hpp"
 #include "sparsa/matrix_ops.hpp"
@@ -251,6 +252,24 @@ TEST(AcrossRanks, DISABLED_AFailureInTheMiddleOfASolveEndsTheJob) {
   static_cast<void>(
       Solver<double>(failing).solve(distribute<double>(Values(30, 1), split, Device::cpu()), x));
   FAIL() << "the solve returned";
+}
+
+/// All ranks go on with an incomplete factor, or the job ends: none takes another rung alone.
+TEST(AcrossRanks, DISABLED_OneRankOutOfMemoryEndsTheJob) {
+  constexpr Offset n = 3000;
+  const Split split = Split::evenly(n);
+  const auto A = distribute<double>(Model::laplacian(n), split, split, Device::cpu());
+  const auto solve = [&](Solver<double>& solver, Offset columns, int failing_allocation) {
+    const auto b = distribute<double>(Values(n * columns, 1), split, Device::cpu(), columns);
+    Vector<double> x(b.shape(), Device::cpu());
+    if (world().rank() == 1) detail::allocations_until_failure = failing_allocation;
+    return solver.solve(b, x).preconditioner;
+  };
+  for (int turn = 1;; ++turn) {
+    Solver<double> solver(A);
+    ASSERT_EQ(solve(solver, 1, 0), Preconditioner::cholesky);
+    ASSERT_EQ(solve(solver, 2, turn), Preconditioner::icc);
+  }
 }
 
 }  // namespace
