@@ -63,6 +63,10 @@ class Problem:
         real, imaginary = np.random.default_rng(0).uniform(-1, 1, (2, *shape))
         return (real + 1j * imaginary if self.S.dtype.kind == "c" else real).astype(self.S.dtype)
 
+    @cached_property
+    def peer(self) -> "Operands":
+        return Operands(self)
+
     def file(self, ending: str) -> Path:
         path = self.folder / f"A.{ending}"
         if not path.exists():
@@ -70,21 +74,31 @@ class Problem:
         return path
 
 
+class Operands:
+    """The same as arrays of SciPy or CuPy, which no operation changes."""
+
+    def __init__(self, problem: Problem) -> None:
+        is_cpu = problem.settings.device == "cpu"
+        self.package = "scipy.sparse" if is_cpu else "cupyx.scipy.sparse"
+        self.sparse = importlib.import_module(self.package)
+        self.xp = importlib.import_module("numpy" if is_cpu else "cupy")
+        self.x, self.b, self.X = map(self.xp.asarray, (problem.x, problem.b, problem.X))
+        self.XF = self.xp.asfortranarray(self.X)
+        self.S, self.P, self.L = map(self.sparse.csr_matrix, (problem.S, problem.P, problem.L))
+        self.coo = self.S.tocoo()
+
+
 class Python:
     """The peer's arrays, and as A either the peer's matrix or Sparsa's."""
 
     def __init__(self, problem: Problem, is_ours: bool) -> None:
         self.problem, self.is_ours, self.device = problem, is_ours, problem.settings.device
-        package = "scipy.sparse" if self.device == "cpu" else "cupyx.scipy.sparse"
-        self.sparse = importlib.import_module(package)
-        self.xp = importlib.import_module("numpy" if self.device == "cpu" else "cupy")
-        self.linalg = importlib.import_module(f"{'sparsa' if is_ours else package}.linalg")
-        self.x, self.b, self.X = map(self.xp.asarray, (problem.x, problem.b, problem.X))
-        self.XF = self.xp.asfortranarray(self.X)
-        self.S = self.sparse.csr_matrix(problem.S, copy=True)
-        self.A, self.P = self.own(self.S), self.own(self.sparse.csr_matrix(problem.P))
-        self.coo, self.L = self.S.tocoo(), self.sparse.csr_matrix(problem.L, copy=True)
-        self.values, self.output = self.S.data.copy(), problem.folder / "out"
+        self.peer = peer = problem.peer
+        self.sparse, self.xp = peer.sparse, peer.xp
+        self.linalg = importlib.import_module(f"{'sparsa' if is_ours else peer.package}.linalg")
+        self.S, self.x, self.b = peer.S, peer.x, peer.b
+        self.A, self.P = self.own(self.S), self.own(peer.P)
+        self.output = problem.folder / "out"
         self.other_dtype = {"f": "d", "d": "f", "F": "D", "D": "F"}[self.S.dtype.char]
 
     def own(self, S: Any) -> Any:
@@ -241,7 +255,7 @@ def solving(method: str, *pc: str, **options: Any) -> Operation:
 PYTHON = [
     Operation("from CSR", "any", lambda s: s.own(s.S)),
     Operation("from CSC", "any", lambda s: s.own(s.S.T)),
-    Operation("from COO", "any", lambda s: s.own(s.coo)),
+    Operation("from COO", "any", lambda s: s.own(s.peer.coo)),
     Operation("to CSR", "any", lambda s: s.export(), lambda s: s.A.copy()),
     Operation("copy", "any", lambda s: s.A.copy()),
     Operation("astype", "any", lambda s: s.A.astype(s.other_dtype)),
@@ -250,13 +264,13 @@ PYTHON = [
     Operation(
         "set_values",
         "any",
-        lambda s: s.A.set_values(s.values),
-        lambda s: s.xp.copyto(s.A.data, s.values),
+        lambda s: s.A.set_values(s.S.data),
+        lambda s: s.xp.copyto(s.A.data, s.S.data),
     ),
     Operation("A @ x", "any", lambda s: s.A @ s.x),
     Operation("A.T @ x", "any", lambda s: s.A.T @ s.b),
-    Operation("A @ X, C order", "any", lambda s: s.A @ s.X),
-    Operation("A @ X, F order", "any", lambda s: s.A @ s.XF),
+    Operation("A @ X, C order", "any", lambda s: s.A @ s.peer.X),
+    Operation("A @ X, F order", "any", lambda s: s.A @ s.peer.XF),
     Operation("2 * A", "any", lambda s: 2 * s.A),
     Operation("A + A", "any", lambda s: s.A + s.A),
     Operation("A + A.T", "square", lambda s: s.A + s.A.T),
@@ -265,7 +279,7 @@ PYTHON = [
     Operation(
         "ptap", "square", lambda s: sparsa.ptap(s.A, s.P).matrix, lambda s: s.P.T @ s.A @ s.P
     ),
-    Operation("spsolve_triangular", "square", lambda s: s.linalg.spsolve_triangular(s.L, s.b)),
+    Operation("spsolve_triangular", "square", lambda s: s.linalg.spsolve_triangular(s.peer.L, s.b)),
     Operation("spsolve", "direct", lambda s: s.linalg.spsolve(s.S, s.b)),
     Operation("splu, solve", "direct", lambda s: s.lu.solve(s.b)),
     *(solving(method) for method in ("cg", "bicg", "bicgstab", "minres")),
@@ -401,7 +415,8 @@ def compare(spec: str, S: Any, name: str, settings: argparse.Namespace) -> Itera
 
 def load(spec: str, build: Path) -> Any:
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
-        subprocess.run([build / "bin/sparsa-write-problem", spec, file.name], check=True)
+        command = [str(build / "bin/sparsa-bench"), "--device", "cpu", spec, "--save", file.name]
+        subprocess.run(command, check=True)
         return scipy.sparse.csr_matrix(scipy.sparse.load_npz(file.name))
 
 

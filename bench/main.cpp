@@ -94,10 +94,15 @@ std::vector<Case> chosen_cases(const Request& request, const Device& device) {
   return cases;
 }
 
-/// For the comparisons with other programs, which cannot refine a mesh.
+/// For the comparisons with other programs, which cannot make these matrices.
 int save(const Request& request, const Device& device) {
   if (request.matrices.size() > 1) fail("--save takes one matrix, not {}", request.matrices.size());
-  write_matrix(request.save, Problem(request.matrices[0]).matrix<double>(device));
+  const Problem problem(request.matrices[0]);
+  if (problem.field() == Field::complex) {
+    write_matrix(request.save, problem.matrix<std::complex<double>>(device));
+  } else {
+    write_matrix(request.save, problem.matrix<double>(device));
+  }
   return 0;
 }
 

@@ -12,8 +12,8 @@ Allocation::Allocation(const Device& device, Offset count, std::size_t item_size
   const double wanted = static_cast<double>(count) * static_cast<double>(item_size);
   const auto capacity = static_cast<double>(device.context().memory_capacity());
   if (wanted > capacity || is_made_to_fail()) {
-    throw Error(Error::Kind::memory, fmt::format("cannot allocate {} on {}, which has {} in all",
-                                         byte_size(wanted), device.name(), byte_size(capacity)));
+    fail_for_memory("cannot allocate {} on {}, which has {} in all", byte_size(wanted),
+        device.name(), byte_size(capacity));
   }
   const std::size_t size = count * item_size;
   bytes_ = {static_cast<std::byte*>(device.context().allocate(size)), size};

@@ -9,8 +9,8 @@ namespace sparsa::detail {
 inline void require_memory(std::string_view what, double bytes, const Device& device) {
   const auto capacity = static_cast<double>(device.context().memory_capacity());
   if (bytes <= capacity) return;
-  throw Error(Error::Kind::memory, fmt::format("{} needs {}, but {} has {} in all", what,
-                                       byte_size(bytes), device.name(), byte_size(capacity)));
+  fail_for_memory("{} needs {}, but {} has {} in all", what, byte_size(bytes), device.name(),
+      byte_size(capacity));
 }
 
 }  // namespace sparsa::detail

@@ -7,6 +7,9 @@
 
 namespace sparsa::detail {
 
+/// A solve applies an operator only as it is, or as its adjoint.
+constexpr Op adjoint_of(Op op) { return op == Op::plain ? Op::adjoint : Op::plain; }
+
 /// For each column of a product y, results[column] = w^H y over this rank's rows.
 template <Scalar T>
 struct FusedDot {

@@ -47,18 +47,17 @@ template <Scalar T>
 void Assembler<T>::reserve(Offset values) {
   if (values < 0) fail("Assembler: cannot reserve room for {} values", values);
   const double bytes = static_cast<double>(values) * (2 * sizeof(Index) + sizeof(T) + sizeof(Mode));
-  const auto too_much = [&] {
-    return Error(Error::Kind::memory,
-        fmt::format("Assembler: cannot allocate {} for {} values", byte_size(bytes), values));
+  const auto refuse = [&] {
+    fail_for_memory("Assembler: cannot allocate {} for {} values", byte_size(bytes), values);
   };
-  if (bytes > static_cast<double>(cpu_context()->memory_capacity())) throw too_much();
+  if (bytes > static_cast<double>(cpu_context()->memory_capacity())) refuse();
   try {
     rows_.reserve(values);
     columns_.reserve(values);
     values_.reserve(values);
     modes_.reserve(values);
   } catch (const std::bad_alloc&) {
-    throw too_much();
+    refuse();
   }
 }
 

@@ -54,12 +54,11 @@ inline Offset room_for_entries(const Device& device, const Budget& budget) {
 
 [[noreturn]] inline void refuse_result(
     const Device& device, Shape shape, Offset entries, const Budget& budget) {
-  throw Error(Error::Kind::memory,
-      fmt::format(
-          "the {} x {} result has at least {} entries, which take {}, but {} has room for {}",
-          shape.rows, shape.cols, entries,
-          byte_size(static_cast<double>(entries) * static_cast<double>(budget.entry_size())),
-          device.name(), byte_size(static_cast<double>(free_bytes(device)))));
+  fail_for_memory(
+      "the {} x {} result has at least {} entries, which take {}, but {} has room for {}",
+      shape.rows, shape.cols, entries,
+      byte_size(static_cast<double>(entries) * static_cast<double>(budget.entry_size())),
+      device.name(), byte_size(static_cast<double>(free_bytes(device))));
 }
 
 }  // namespace sparsa::detail

@@ -1,5 +1,6 @@
 #include "product/chunked_plan.hpp"
 
+#include "backend/fail.hpp"
 #include "backend/ordering.hpp"
 #include "product/count.hpp"
 
@@ -68,10 +69,10 @@ Segments ChunkedPlan::reserve(
   const Offset least = for_offsets + extent.longest * budget.entry_size();
   if (least + budget.spent() > budget.cap()) {
     // The tables take a quarter, or their smallest size.
-    throw Error(Error::Kind::memory,
-        fmt::format("a budget of {} bytes is too small for this product of three matrices: "
-                    "{} would do",
-            budget.cap(), least + std::max(least / 3 + 1, budget.spent())));
+    fail_for_memory(
+        "a budget of {} bytes is too small for this product of three matrices: "
+        "{} would do",
+        budget.cap(), least + std::max(least / 3 + 1, budget.spent()));
   }
   const Offset room = std::min(budget.left() - for_offsets, free_bytes(device) / 8);
   columns_ =

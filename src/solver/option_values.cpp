@@ -8,17 +8,10 @@
 #include <numeric>
 
 #include "backend/fail.hpp"
+#include "backend/lower_case.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-/// PETSc compares values without regard to case.
-std::string lower_case(std::string_view word) {
-  std::string lowered(word);
-  for (char& letter : lowered)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lowered;
-}
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);

@@ -57,7 +57,7 @@ class Jacobi final : public Preconditioning<T> {
   bool set_up(const Occasion& occasion) override {
     if (!occasion.has_new_values) return false;
     if (method_ == Method::lsqr) {
-      const Op adjoint = op_ == Op::plain ? Op::adjoint : Op::plain;
+      const Op adjoint = adjoint_of(op_);
       const CsrView<Number<T>> columns = entries_of(matrix_, adjoint);
       invert_row_norms<T>({&columns, whole_, adjoint}, inverse_);
     } else {

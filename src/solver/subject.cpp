@@ -209,7 +209,7 @@ void Subject<T>::check_null_space() {
 template <Scalar T>
 void Subject<T>::prepare_adjoint(std::string_view method) {
   if (!matrix_) return matrix_free_->require_adjoint(method);
-  planned_->set_adjoint(Plan<T>::of(*matrix_->state(), op_ == Op::plain ? Op::adjoint : Op::plain));
+  planned_->set_adjoint(Plan<T>::of(*matrix_->state(), adjoint_of(op_)));
 }
 
 template <Scalar T>
@@ -217,8 +217,7 @@ void Subject<T>::add_column_sizes(Request<T>& request) {
   if (!two_norm_ && planned_) {
     if (column_scales_.size() == 0) column_scales_ = Buffer<Number<T>>(device_, own_.cols);
     invert_row_norms<T>(
-        {&planned_->adjoint_plan().csr(), whole_.get(), op_ == Op::plain ? Op::adjoint : Op::plain},
-        column_scales_);
+        {&planned_->adjoint_plan().csr(), whole_.get(), adjoint_of(op_)}, column_scales_);
   }
   if (!two_norm_) two_norm_ = estimate_two_norm(map(), device_, ranks_, own_);
   request.two_norm = *two_norm_;

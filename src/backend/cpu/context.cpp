@@ -43,8 +43,7 @@ class CpuContext final : public Context {
   void* allocate(std::size_t bytes) override {
     void* memory = operator new(bytes, cache_line, std::nothrow);
     if (memory == nullptr) {
-      throw Error(Error::Kind::memory,
-          fmt::format("cannot allocate {} on cpu", byte_size(static_cast<double>(bytes))));
+      fail_for_memory("cannot allocate {} on cpu", byte_size(static_cast<double>(bytes)));
     }
     prefer_huge_pages(memory, bytes);
     tally_.add(bytes);

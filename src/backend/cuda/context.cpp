@@ -150,11 +150,10 @@ void* Gpu::allocate(std::size_t bytes) {
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, card_.pool, stream_);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw Error(Error::Kind::memory,
-        fmt::format("cannot allocate {} on cuda:{}, where Sparsa holds {} of {}",
-            byte_size(static_cast<double>(bytes)), ordinal_,
-            byte_size(static_cast<double>(card_.tally.total().bytes)),
-            byte_size(static_cast<double>(card_.properties.totalGlobalMem))));
+    fail_for_memory("cannot allocate {} on cuda:{}, where Sparsa holds {} of {}",
+        byte_size(static_cast<double>(bytes)), ordinal_,
+        byte_size(static_cast<double>(card_.tally.total().bytes)),
+        byte_size(static_cast<double>(card_.properties.totalGlobalMem)));
   }
   check(status, "an allocation");
   card_.tally.add(bytes);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/fail.hpp"
 #include "backend/portable.hpp"
 #include "factor/host/gather.hpp"
 #include "factor/host/matching.hpp"
@@ -227,9 +228,8 @@ class Lu final : public HostFactorizer<T> {
     try {
       return factor_weighted(A, weights, plan_);
     } catch (const Overfilled&) {
-      throw Error(Error::Kind::memory,
-          fmt::format("the LU factors of a matrix of {} rows pass their limit of {:.0f} entries",
-              A.pattern.rows(), this->entry_limit));
+      fail_for_memory("the LU factors of a matrix of {} rows pass their limit of {:.0f} entries",
+          A.pattern.rows(), this->entry_limit);
     }
   }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <new>
 #include <string_view>
 
 #include "backend/cpu/huge_pages.hpp"
-#include "sparsa/error.hpp"
+#include "backend/fail.hpp"
+#include "sparsa/types.hpp"
 
 namespace sparsa::detail {
 
@@ -16,8 +15,7 @@ auto within_memory(std::string_view job, Index rows, const Work& work) {
   try {
     return work();
   } catch (const std::bad_alloc&) {
-    throw Error(Error::Kind::memory,
-        fmt::format("out of host memory in the {} of a matrix of {} rows", job, rows));
+    fail_for_memory("out of host memory in the {} of a matrix of {} rows", job, rows);
   }
 }
 

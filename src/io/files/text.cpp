@@ -47,12 +47,6 @@ void TextFile::require_room(Offset line, Offset count, int text_bytes, int memor
       static_cast<double>(count) * memory_bytes, Device::cpu());
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 std::string quoted_word(std::string_view word) {
   constexpr std::size_t most = 40;
   std::string text = "'";

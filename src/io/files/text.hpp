@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "backend/lower_case.hpp"
 #include "io/files/input_file.hpp"
 #include "sparsa/types.hpp"
 
@@ -43,8 +44,6 @@ class TextFile {
 struct BadLine : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-[[nodiscard]] std::string lower_case(std::string_view text);
 
 /// In quotes, cut short and with unprintable bytes escaped.
 [[nodiscard]] std::string quoted_word(std::string_view word);
