@@ -32,11 +32,29 @@ First first_out_of_order(const Device& device, Segments rows, IndexView columns)
   }));
 }
 
-Buffer<Index> narrowed(const Device& device, IndexView indices, Offset count) {
-  Buffer<Index> result(device, count);
-  Index* index = result.data();
-  for_each(device, count, SPARSA_KERNEL((Offset i), { index[i] = indices[i]; }));
-  return result;
+/// As `cpu::copy_if_rising`, on any device, for indices that are there.
+std::optional<Buffer<Index>> copy_if_rising(
+    const Device& device, Segments segments, Indices indices, Offset bound, Base base) {
+  if (!device.is_cuda()) return cpu::copy_if_rising(segments, indices, bound, base);
+  const IndexView given{indices.data, indices.width, first_number(base)};
+  const Bounds range{given.base, given.base + bound - 1};
+  Buffer<Index> copy(device, indices.size);
+  Index* out = copy.data();
+  const auto count_faults = SPARSA_KERNEL((Offset i), {
+    const auto falls = [&](Offset e) {
+      return e > 0 && given.as_given(e - 1) >= given.as_given(e) ? 1 : 0;
+    };
+    Offset faults = 0;
+    if (i < segments.items) {
+      faults = falls(i) + (range.admits(given.as_given(i)) ? 0 : 1);
+      out[i] = given[i];
+    }
+    if (i < segments.count && segments.offsets[i] < segments.offsets[i + 1])
+      faults -= falls(segments.offsets[i]);
+    return faults;
+  });
+  if (reduce(device, std::max<Offset>(segments.items, segments.count), count_faults) > 0) return {};
+  return copy;
 }
 
 /// Of a matrix that is given by columns.
@@ -66,19 +84,15 @@ Structure compressed_structure(
       checked_offsets(device, offsets, count, indices.size, argument.operation, base);
   const Offset bound = by_rows ? shape.cols : shape.rows;
   const Segments segments{starts.data(), count, indices.size};
-  const auto in_order = [&](Buffer<Index> rising) {
+  const Staged<std::byte> staged(device, bytes_of(indices));
+  indices.data = staged.data();
+  if (auto rising = copy_if_rising(device, segments, indices, bound, base)) {
     auto given =
-        std::make_shared<Pattern>(Shape{count, bound}, std::move(starts), std::move(rising));
+        std::make_shared<Pattern>(Shape{count, bound}, std::move(starts), std::move(*rising));
     return by_rows ? Structure(std::move(given)) : transposed_structure(*given);
-  };
-  if (!device.is_cuda()) {
-    if (auto rising = cpu::copy_if_rising(segments, indices, bound, base))
-      return in_order(std::move(*rising));
   }
   const IndexList list(device, indices, bound, argument, base);
   const IndexView minor = list.view();
-  if (device.is_cuda() && !first_out_of_order(device, segments, minor).found())
-    return in_order(narrowed(device, minor, indices.size));
   Buffer<std::uint64_t> keys(device, indices.size);
   std::uint64_t* key = keys.data();
   for_each_item(device, segments, SPARSA_KERNEL((Index segment, Offset i), {

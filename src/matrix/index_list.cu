@@ -6,13 +6,6 @@
 namespace sparsa::detail {
 namespace {
 
-std::span<const std::byte> bytes_of(Indices indices) {
-  return {static_cast<const std::byte*>(indices.data),
-      static_cast<std::size_t>(indices.size * indices.width)};
-}
-
-Offset first_number(Base base) { return base == Base::one ? 1 : 0; }
-
 Offset fetch_index(const Device& device, IndexView indices, Offset i) {
   return indices.width == sizeof(Index)
              ? fetch(device, static_cast<const Index*>(indices.data) + i)
@@ -59,7 +52,10 @@ Buffer<Offset> checked_offsets(const Device& device, Indices offsets, Offset seg
   const Staged<std::byte> bytes(device, bytes_of(offsets));
   const IndexView given{bytes.data(), offsets.width, first_number(base)};
   const Bounds whole{given.base, given.base + items};
+  Buffer<Offset> result(device, offsets.size);
+  Offset* offset = result.data();
   const First bad = reduce(device, offsets.size, SPARSA_KERNEL((Offset i), {
+    offset[i] = std::max(given.as_given(i), given.base) - given.base;
     const Offset previous = i == 0 ? whole.low : given.as_given(i - 1);
     return First::where(!offset_range(i, segments, previous, whole).admits(given.as_given(i)), i);
   }));
@@ -70,10 +66,6 @@ Buffer<Offset> checked_offsets(const Device& device, Indices offsets, Offset seg
         i, fetch_index(device, given, i), offset_range(i, segments, previous, whole).demand(),
         items, whole.low, whole.high);
   }
-  Buffer<Offset> result(device, offsets.size);
-  Offset* offset = result.data();
-  for_each(device, offsets.size,
-      SPARSA_KERNEL((Offset i), { offset[i] = given.as_given(i) - given.base; }));
   return result;
 }
 

@@ -9,6 +9,13 @@
 
 namespace sparsa::detail {
 
+inline std::span<const std::byte> bytes_of(Indices indices) {
+  return {static_cast<const std::byte*>(indices.data),
+      static_cast<std::size_t>(indices.size * indices.width)};
+}
+
+inline Offset first_number(Base base) { return base == Base::one ? 1 : 0; }
+
 /// Indices of either width, as kernels see them.
 struct IndexView {
   const void* data;

@@ -10,16 +10,18 @@ namespace sparsa::detail {
 namespace {
 
 /// A stable sort by column leaves each column's rows ascending. The row rides in the key's top
-/// half.
+/// half, and the entry's rank within it in the bits that the column leaves, if it fits.
 Buffer<Offset> sort_by_column(const Device& device, PatternView A, Offset* offset, Index* column) {
+  const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols)));
+  const Offset too_far = (Offset{1} << (32 - bits)) - 1;
   Buffer<std::uint64_t> keys(device, A.nnz);
   std::uint64_t* unsorted = keys.data();
   for_each_item(device, A.by_rows(), SPARSA_KERNEL((Index row, Offset entry), {
-    unsorted[entry] = static_cast<std::uint64_t>(row) << 32 | A.columns[entry];
+    const Offset rank = std::min(entry - A.offsets[row], too_far);
+    unsorted[entry] = Offset{row} << 32 | rank << bits | A.columns[entry];
   }));
   if (A.nnz > 0) {
     Buffer<std::uint64_t> spare(device, A.nnz);
-    const auto bits = static_cast<int>(std::bit_width(static_cast<unsigned>(A.cols)));
     if (device.context().sort({unsorted, nullptr}, {spare.data(), nullptr}, A.nnz, bits).keys !=
         unsorted)
       keys = std::move(spare);
@@ -28,14 +30,16 @@ Buffer<Offset> sort_by_column(const Device& device, PatternView A, Offset* offse
   Buffer<Offset> sources(device, A.nnz);
   Offset* source = sources.data();
   std::uint64_t* sorted = keys.data();
-  for_each(device, A.nnz,
-      SPARSA_KERNEL((Offset i),
-          {
-            column[i] = static_cast<Index>(sorted[i] >> 32);
-            sorted[i] &= 0xffffffff;
-            source[i] = A.find(column[i], static_cast<Offset>(sorted[i]));
-          }),
-      2);
+  const auto unpack = SPARSA_KERNEL((Offset i), {
+    const auto key = static_cast<Offset>(sorted[i]);
+    const auto row = static_cast<Index>(key >> 32);
+    const Offset rank = key >> bits & too_far;
+    const Offset its_column = key & ((Offset{1} << bits) - 1);
+    column[i] = row;
+    sorted[i] = its_column;
+    source[i] = rank < too_far ? A.offsets[row] + rank : A.find(row, its_column);
+  });
+  for_each(device, A.nnz, unpack, 2);
   for_each(device, Offset{A.cols} + 1, SPARSA_KERNEL((Offset row), {
     offset[row] = lower_bound(sorted, 0, A.nnz, static_cast<std::uint64_t>(row));
   }));

@@ -85,6 +85,21 @@ SCALAR_TEST(Multiply, AnInfReachesOnlyTheRowsThatUseIt) {
   });
 }
 
+DEVICE_TEST(Multiply, FindsColumnsScatteredOverALargeVector) {
+  Random random(1);
+  Model model{{1003, 1'600'000}};
+  for (Offset entry = 0; entry < 5000; ++entry) {
+    const Offset column = uniform(random, 0, model.shape.cols - 1);
+    model.entries[{uniform(random, 0, model.shape.rows - 1), column}] = 1 + entry % 3;
+  }
+  Matrix<T> A = matrix_of<T>(model, device);
+  A.set_layout(Layout::ell);
+  const Values x = random_values<T>(random, model.shape.cols);
+  Vector<T> y = A.left_vector();
+  multiply(A, vector_of<T>(x, device), y);
+  EXPECT_EQ(values_of(y), model.times(x));
+}
+
 COMPLEX_TEST(Multiply, OnlyTheAdjointConjugates) {
   Matrix<T> Z = matrix_of<T>(Model::dense({{{1, 2}, 3}, {{0, 4}, {5, -1}}}), device);
   const Values z{1, {0, 1}};

@@ -90,13 +90,45 @@ SPARSA_SCALAR void add_slices(
 }
 
 template <class N>
-void add_all_slices(const SliceView<N>& slices, const N* x, Offset begin, Offset end, N* sums) {
+void add_some_slices(const SliceView<N>& slices, const N* x, Offset begin, Offset end, N* sums) {
   if constexpr (Gatherable<N>) {
     if (has_fast_gathers()) return gather_slices(slices, x, begin, end, sums);
   }
   if (slices.columns.block > 1)
     return add_slices(slices, x, slices.columns.block, begin, end, sums);
   add_slices(slices, x, std::integral_constant<int, 1>(), begin, end, sums);
+}
+
+/// From this size of x, scattered columns are prefetched. On a Zen 5 that makes a randomly numbered
+/// mesh of 5 million rows 3 times as fast.
+constexpr std::size_t least_prefetched_bytes = 12 << 20;
+
+/// It must be inlined, or GCC finds that it has no effect.
+template <class N>
+[[gnu::always_inline]] inline void prefetch_groups(
+    const SliceColumns& index, const N* x, Offset begin, Offset end) {
+  for (Offset group = begin; group < end; ++group) {
+    if (index.bases[group] >= 0) continue;
+    const std::uint16_t* low = index.low + group * cpu_slice_height;
+    const std::uint16_t* high = index.high + Offset{~index.bases[group]} * cpu_slice_height;
+    for (int lane = 0; lane < cpu_slice_height; ++lane)
+      __builtin_prefetch(x + (high[lane] << 16 | low[lane]));
+  }
+}
+
+template <class N>
+void add_all_slices(const PatternView& A, const SliceView<N>& slices, const N* x, Offset begin,
+    Offset end, N* sums) {
+  if (A.cols * sizeof(N) < least_prefetched_bytes)
+    return add_some_slices(slices, x, begin, end, sums);
+  constexpr Offset step = 2 * cpu_slice_height;
+  const auto group_at = [&](Offset row) {
+    return slices.columns.first_group[ceil_div(std::min<Offset>(row, A.rows), cpu_slice_height)];
+  };
+  for (Offset row = begin; row < end; row += step) {
+    prefetch_groups(slices.columns, x, group_at(row + step), group_at(row + 2 * step));
+    add_some_slices(slices, x, row, std::min(row + step, end), sums + (row - begin));
+  }
 }
 
 template <Scalar T>
@@ -107,7 +139,7 @@ SPARSA_VECTORISED void multiply_tile(const CsrView<Number<T>>& A,
   std::fill_n(sums.begin(), ceil_div(count, cpu_slice_height) * cpu_slice_height, Number<T>{});
   add_all_diagonals(slices, A.cols, operands.x, begin, end, sums.data());
   if (slices.columns.first_group != nullptr)
-    add_all_slices(slices, operands.x, begin, end, sums.data());
+    add_all_slices(A, slices, operands.x, begin, end, sums.data());
   int any_nan = 0;
   for (Offset i = 0; i < count; ++i) any_nan |= is_nan(sums[i]) ? 1 : 0;
   for (Offset i = 0; any_nan != 0 && i < count; ++i) {
