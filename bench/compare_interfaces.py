@@ -49,7 +49,6 @@ class Problem:
         self.P = scipy.sparse.csr_matrix(
             (np.ones(cols, S.dtype), np.arange(cols) // 8, np.arange(cols + 1))
         )
-        self.L = scipy.sparse.tril(S, format="csr")
         lengths = np.diff(S.indptr).astype(float)
         self.fits = {
             "any": True,
@@ -74,6 +73,10 @@ class Problem:
         return path
 
 
+def on_host(array: Any) -> Any:
+    return array.get() if hasattr(array, "get") else array
+
+
 class Operands:
     """The same as arrays of SciPy or CuPy, which no operation changes."""
 
@@ -84,8 +87,8 @@ class Operands:
         self.xp = importlib.import_module("numpy" if is_cpu else "cupy")
         self.x, self.b, self.X = map(self.xp.asarray, (problem.x, problem.b, problem.X))
         self.XF = self.xp.asfortranarray(self.X)
-        self.S, self.P, self.L = map(self.sparse.csr_matrix, (problem.S, problem.P, problem.L))
-        self.coo = self.S.tocoo()
+        self.S, self.P = map(self.sparse.csr_matrix, (problem.S, problem.P))
+        self.coo, self.L = self.S.tocoo(), self.sparse.tril(self.S, format="csr")
 
 
 class Python:
@@ -115,10 +118,11 @@ class Python:
     def lu(self) -> Any:
         return self.linalg.splu(self.S.tocsc())
 
-    def host(self, result: Any) -> Any:
-        if isinstance(result, sparsa.Matrix):
-            return result.to_scipy()
-        return result.get() if hasattr(result, "get") else result
+    def probe(self, result: Any) -> Any:
+        """What is compared: of a matrix, its product with a vector."""
+        if hasattr(result, "nnz"):
+            return result @ self.xp.asarray(self.problem.random(result.shape[1]))
+        return result if result is None else self.xp.asarray(result)
 
 
 class CommandLine(Python):
@@ -148,7 +152,7 @@ class CommandLine(Python):
         return self.xp.asarray(np.load(self.vector))
 
     def save(self, result: Any) -> None:
-        host = self.host(result)
+        host = on_host(result)
         if isinstance(host, np.ndarray):
             np.save(self.output, host)
         else:
@@ -159,7 +163,7 @@ class CommandLine(Python):
         sizes = abs(S)
         _ = sizes.max(), sizes.sum(axis=1), S.diagonal(), self.xp.bincount(S.indices)
         if S.shape[0] == S.shape[1]:
-            _ = abs(S - S.T).max(), scipy.sparse.csgraph.connected_components(self.host(sizes))
+            _ = abs(S - S.T).max(), scipy.sparse.csgraph.connected_components(on_host(sizes))
 
     def jacobi_cg(self, S: Any) -> Any:
         M = self.sparse.diags(1 / S.diagonal())
@@ -222,7 +226,7 @@ class Petsc:
         getattr(self.kept, call)(self.b, self.right)
         return self.right
 
-    def host(self, result: Any) -> Any:
+    def probe(self, result: Any) -> Any:
         if isinstance(result, petsc().Mat):
             result = result * petsc().Vec().createWithArray(self.problem.random(result.size[1]))
         return result.array.copy()
@@ -260,7 +264,7 @@ PYTHON = [
     Operation("copy", "any", lambda s: s.A.copy()),
     Operation("astype", "any", lambda s: s.A.astype(s.other_dtype)),
     Operation("transpose", "any", lambda s: s.A.T.copy(), lambda s: s.A.T.tocsr()),
-    Operation("diagonal", "any", lambda s: s.A.diagonal(), lambda s: s.host(s.A.diagonal())),
+    Operation("diagonal", "any", lambda s: s.A.diagonal(), lambda s: on_host(s.A.diagonal())),
     Operation(
         "set_values",
         "any",
@@ -305,7 +309,7 @@ COMMAND_LINE = [
         "convert npz mtx",
         "any",
         lambda s: s.run(f"convert {s.npz} {s.output}.mtx"),
-        lambda s: scipy.io.mmwrite(s.output, s.host(s.start().read(s.npz)), symmetry="general"),
+        lambda s: scipy.io.mmwrite(s.output, on_host(s.start().read(s.npz)), symmetry="general"),
     ),
     Operation(
         "info", "any", lambda s: s.run(f"info {s.npz}"), lambda s: s.start().describe(s.read(s.npz))
@@ -362,9 +366,7 @@ class Row(NamedTuple):
     text: str
 
 
-def differ(ours: Any, theirs: Any, problem: Problem) -> bool:
-    if hasattr(ours, "nnz"):
-        ours, theirs = (S @ problem.random(S.shape[1]) for S in (ours, theirs))
+def differ(ours: Any, theirs: Any) -> bool:
     return ours is not None and not abs(ours - theirs).max() <= 1e-2 * abs(theirs).max()
 
 
@@ -385,14 +387,14 @@ def measure(part: str, operation: Operation, problem: Problem, label: str) -> Ro
         )
         seconds, result = timed(calls[-1], device)
         firsts.append(seconds)
-        results.append(side.host(result))
+        results.append(side.probe(result))
     if max(firsts) < SLOW_SECONDS:
         theirs, ours = medians(*(repeating(call, device) for call in calls), batches=3)
     else:
         theirs, ours = (timed(call, device)[0] for call in calls)
     again, first = theirs / ours, firsts[0] / firsts[1]
     text = f"{label}{again:8.2f} {first:7.2f}{ours * 1e3:12.3f}{theirs * 1e3:12.3f}"
-    is_wrong = operation.same_result and differ(results[1], results[0], problem)
+    is_wrong = operation.same_result and differ(results[1], results[0])
     return Row(again, first, text + "  the results differ" * is_wrong)
 
 
