@@ -28,8 +28,7 @@ struct Bin {
   }
 };
 
-/// The bins that have rows, smallest rows first. Counting a row never moves it to a later one. The
-/// CPU has one for all.
+/// The bins that have rows, smallest rows first. The CPU has one for all.
 class Bins {
  public:
   explicit Bins(const Device& device) : lists_(device) {}

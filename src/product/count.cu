@@ -17,6 +17,11 @@ Offset least_entries(const Device& device, ProductRows rows) {
   }));
 }
 
+/// See `ProductRows::set_counted`.
+void end_counting(const Device& device, Offset* lengths, Offset count) {
+  for_each(device, count, SPARSA_KERNEL((Offset i), { lengths[i] = -lengths[i]; }));
+}
+
 }  // namespace
 
 void bound_lengths(const Device& device, const ProductRows& rows, Offset longest) {
@@ -44,6 +49,7 @@ std::optional<Offset> count_rows(
   const Range all{0, rows.A.rows};
   const auto count = [&](Range range) {
     kernels.find_columns(rows, Bins(device, rows, range, spare), nullptr);
+    if (device.is_cuda()) end_counting(device, rows.lengths + range.begin, range.size());
   };
   constexpr Offset longest_worth_bounding = 2048;  // One block of a GPU reads the whole row.
   bound_lengths(device, rows, longest_worth_bounding);

@@ -10,7 +10,8 @@
 namespace sparsa::detail {
 
 // `find_columns` lists each row's columns in ascending order and fills in its map or, with null for
-// `columns`, counts them into `rows.lengths`. `add_terms` writes each row's values.
+// `columns`, counts them into `rows.lengths`: on a GPU by `set_counted`. `add_terms` writes each
+// row's values.
 
 namespace cpu {
 void find_columns(const Tables& tables, const ProductRows& rows, const Bin& bin, Index* columns,

@@ -64,18 +64,23 @@ struct ProductRows {
   }
 
   /// With a short result, a row's terms must be many too, or sharing it costs more than it saves.
-  [[nodiscard]] SPARSA_SHARED bool is_crowded(Offset row) const {
+  [[nodiscard]] SPARSA_SHARED bool is_crowded(Offset row, Index its_length) const {
     constexpr Offset many = 8192;
     const Offset entries = A.length(row);
     return entries > longest_short_row &&
-           (length(row) > longest_short_row || entries > many || entries * B.nnz > many * B.rows);
+           (its_length > longest_short_row || entries > many || entries * B.nnz > many * B.rows);
   }
+
+  /// A GPU counts all bins at once. Until it ends, a count is negative, or the row could pass into
+  /// another bin whose kernel has no room for it.
+  SPARSA_SHARED void set_counted(Offset row, Offset count) const { lengths[row] = -count; }
 
   /// What rows are binned by. Zero for one that needs no work.
   [[nodiscard]] SPARSA_SHARED Index size(Offset row) const {
-    if (leader(row) != row || length(row) == 0) return 0;
-    if (is_crowded(row)) return crowded;
-    return std::clamp(length(row), static_cast<Index>(A.length(row)), crowded - 1);
+    const Index its_length = leader(row) == row ? length(row) : 0;
+    if (its_length <= 0) return 0;
+    if (is_crowded(row, its_length)) return crowded;
+    return std::clamp(its_length, static_cast<Index>(A.length(row)), crowded - 1);
   }
 
   /// The entries of B that an entry of A multiplies.

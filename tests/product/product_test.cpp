@@ -124,6 +124,19 @@ SCALAR_TEST(Product, RowsOfThousandsOfTermsAreRightHoweverOftenTheyMeet) {
   }
 }
 
+DEVICE_TEST(Product, ARowWhoseTermsCoincideIsCountedOnlyOnce) {
+  // The last rows have 60 terms and 30 entries. The others have 30 entries in A, and one term.
+  Model a{{7000, 32}};
+  Model b{{32, 40}, {{{0, 39}, 1}}};
+  for (Offset k = 0; k < 30; ++k) {
+    for (Offset row = 0; row < 6000; ++row) a.entries[{row, k}] = 1;
+    b.entries[{30, k}] = b.entries[{31, k}] = 1;
+  }
+  for (Offset row = 6000; row < 7000; ++row) a.entries[{row, 30}] = a.entries[{row, 31}] = 1;
+  Random random(5);
+  expect_right_in_any_budget<T>(a, b, random, device);
+}
+
 DEVICE_TEST(Product, ALongRowThatMeetsOnlyEmptyRowsIsEmpty) {
   const Model a = ones({2, 3000});
   const Model b{{3000, 700'000}};

@@ -79,7 +79,7 @@ __global__ void count_kernel(ProductRows rows, Bin bin, int table_size) {
   int count = 0;
   for_each_term(group, rows, row, [&](int, Index column) { count += set.insert(column).is_new; });
   count = running_sum<Lanes>(count);
-  if (group.lane == Lanes - 1) rows.lengths[row] = count;
+  if (group.lane == Lanes - 1) rows.set_counted(row, count);
 }
 
 /// Columns that are sorted by comparing all pairs.

@@ -97,7 +97,9 @@ __global__ void __launch_bounds__(block_size)
     }
     length += prefix.total;
   }
-  if (columns == nullptr && threadIdx.x == 0 && cluster_rank() == 0) rows.lengths[row] = length;
+  if (columns != nullptr) return;
+  sync_cluster();  // All have found their row by now.
+  if (threadIdx.x == 0 && cluster_rank() == 0) rows.set_counted(row, length);
 }
 
 void find_by_bitmap(const Gpu& gpu, const ProductRows& rows, const Bin& bin, Index* columns) {
