@@ -20,15 +20,15 @@ class Handover {
 
   /// The whole block calls this, and then synchronises.
   __device__ void prepare() {
-    if (threadIdx.x < most_warps) init(done_ + threadIdx.x, longest_stage);
+    if (threadIdx.x < most_warps) init(done_ + threadIdx.x, longest_stage * warp_size);
   }
 
   __device__ N& operator[](Index position) { return items_[position & (2 * depth - 1)]; }
 
-  /// The whole warp calls this once it has written its unknowns.
+  /// The whole warp calls this once it has written its unknowns. One lane could arrive for all, but
+  /// is no faster, and racecheck cannot follow that.
   __device__ void pass_on(int stage, int arrivals) {
-    __syncwarp();
-    if (lane_index() == 0) static_cast<void>(done_[stage & (most_warps - 1)].arrive(arrivals));
+    static_cast<void>(done_[stage & (most_warps - 1)].arrive(arrivals));
   }
 
   /// Stages before the first count as done.
