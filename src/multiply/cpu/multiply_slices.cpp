@@ -54,16 +54,33 @@ void add_all_diagonals(
   }
 }
 
-/// Eight independent sums in scalar registers.
+/// From this size of x, scattered columns are prefetched, this many groups ahead. On a Zen 5 that
+/// makes a randomly numbered mesh of 5 million rows 3 times as fast.
+constexpr std::size_t least_prefetched_bytes = 12 << 20;
+constexpr Offset groups_ahead = 16;
+
+/// It must be inlined, or GCC finds that it has no effect.
+template <class N>
+[[gnu::always_inline]] inline void prefetch_group(
+    const SliceColumns& index, const N* x, Offset group) {
+  if (index.bases[group] >= 0) return;
+  const std::uint16_t* low = index.low + group * cpu_slice_height;
+  const std::uint16_t* high = index.high + Offset{~index.bases[group]} * cpu_slice_height;
+  for (int lane = 0; lane < cpu_slice_height; ++lane)
+    __builtin_prefetch(x + (high[lane] << 16 | low[lane]));
+}
+
+/// Eight independent sums in scalar registers. Groups before `prefetched` are prefetched.
 template <class N, class Block, std::size_t... Lane>
 [[gnu::always_inline]] inline void add_slice(const SliceView<N>& slices, const N* x, Block block,
-    Offset slice, N* sums, std::index_sequence<Lane...> /*lanes*/) {
+    Offset slice, Offset prefetched, N* sums, std::index_sequence<Lane...> /*lanes*/) {
   constexpr int height = cpu_slice_height;
   const SliceColumns& index = slices.columns;
   const Offset end = index.first_group[slice + 1];
   const N* values = slices.slot_values + index.first_group[slice] * block * height;
   std::array<N, height> sum{sums[Lane]...};
   for (Offset group = index.first_group[slice]; group < end; ++group) {
+    if (group + groups_ahead < prefetched) prefetch_group(index, x, group + groups_ahead);
     const Index base = index.bases[group];
     const std::uint16_t* low = index.low + group * height;
     for (int step = 0; step < block; ++step, values += height) {
@@ -81,54 +98,25 @@ template <class N, class Block, std::size_t... Lane>
 
 /// `block` is a constant where it is 1, so that the loop over it goes away.
 template <class N, class Block>
-SPARSA_SCALAR void add_slices(
-    const SliceView<N> slices, const N* x, Block block, Offset begin, Offset end, N* sums) {
+SPARSA_SCALAR void add_slices(const SliceView<N> slices, const N* x, Block block, Offset prefetched,
+    Offset begin, Offset end, N* sums) {
   for (Offset row = begin; row < end; row += cpu_slice_height) {
-    add_slice(slices, x, block, row / cpu_slice_height, sums + (row - begin),
+    add_slice(slices, x, block, row / cpu_slice_height, prefetched, sums + (row - begin),
         std::make_index_sequence<cpu_slice_height>());
-  }
-}
-
-template <class N>
-void add_some_slices(const SliceView<N>& slices, const N* x, Offset begin, Offset end, N* sums) {
-  if constexpr (Gatherable<N>) {
-    if (has_fast_gathers()) return gather_slices(slices, x, begin, end, sums);
-  }
-  if (slices.columns.block > 1)
-    return add_slices(slices, x, slices.columns.block, begin, end, sums);
-  add_slices(slices, x, std::integral_constant<int, 1>(), begin, end, sums);
-}
-
-/// From this size of x, scattered columns are prefetched. On a Zen 5 that makes a randomly numbered
-/// mesh of 5 million rows 3 times as fast.
-constexpr std::size_t least_prefetched_bytes = 12 << 20;
-
-/// It must be inlined, or GCC finds that it has no effect.
-template <class N>
-[[gnu::always_inline]] inline void prefetch_groups(
-    const SliceColumns& index, const N* x, Offset begin, Offset end) {
-  for (Offset group = begin; group < end; ++group) {
-    if (index.bases[group] >= 0) continue;
-    const std::uint16_t* low = index.low + group * cpu_slice_height;
-    const std::uint16_t* high = index.high + Offset{~index.bases[group]} * cpu_slice_height;
-    for (int lane = 0; lane < cpu_slice_height; ++lane)
-      __builtin_prefetch(x + (high[lane] << 16 | low[lane]));
   }
 }
 
 template <class N>
 void add_all_slices(const PatternView& A, const SliceView<N>& slices, const N* x, Offset begin,
     Offset end, N* sums) {
-  if (A.cols * sizeof(N) < least_prefetched_bytes)
-    return add_some_slices(slices, x, begin, end, sums);
-  constexpr Offset step = 2 * cpu_slice_height;
-  const auto group_at = [&](Offset row) {
-    return slices.columns.first_group[ceil_div(std::min<Offset>(row, A.rows), cpu_slice_height)];
-  };
-  for (Offset row = begin; row < end; row += step) {
-    prefetch_groups(slices.columns, x, group_at(row + step), group_at(row + 2 * step));
-    add_some_slices(slices, x, row, std::min(row + step, end), sums + (row - begin));
+  if constexpr (Gatherable<N>) {
+    if (has_fast_gathers()) return gather_slices(slices, x, begin, end, sums);
   }
+  const Offset groups = slices.columns.first_group[ceil_div(A.rows, cpu_slice_height)];
+  const Offset prefetched = A.cols * sizeof(N) < least_prefetched_bytes ? 0 : groups;
+  if (slices.columns.block > 1)
+    return add_slices(slices, x, slices.columns.block, prefetched, begin, end, sums);
+  add_slices(slices, x, std::integral_constant<int, 1>(), prefetched, begin, end, sums);
 }
 
 template <Scalar T>
