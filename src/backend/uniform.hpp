@@ -18,8 +18,8 @@ SPARSA_SHARED double uniform(std::uint64_t key) {
 /// Sample i of `count` items: one from each stretch, at a random place so that no period is missed.
 SPARSA_SHARED Offset sampled(Offset i, Offset samples, Offset count) {
   const Offset first = i * count / samples;
-  return first +
-         static_cast<Offset>(uniform(i) * static_cast<double>((i + 1) * count / samples - first));
+  const Offset size = (i + 1) * count / samples - first;
+  return first + static_cast<Offset>(uniform(i) * static_cast<double>(size));
 }
 
 }  // namespace sparsa::detail

@@ -141,7 +141,7 @@ Rung Ladder<T>::rung(Index columns) const {
       return {{Method::gmres,
                   stage_ == Stage::shifted_cholesky && subject_.is_hermitian() ? cholesky : lu},
           "the matrix is singular, but b may be in its range", 30, Shift::nonzero,
-          std::max(most_overfill * 2 * fill_->entries, always_affordable)};
+          std::max(most_overfill * 2 * fill_.value_or(Fill{}).entries, always_affordable)};
     case Stage::shifted_ilu:
       return {{Method::gmres, ilu}, "the matrix is singular, and its shifted factors fill in",
           steps(std::min(factoring_cost(columns), longest_trial)) + 30, Shift::nonzero};
