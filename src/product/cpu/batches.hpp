@@ -43,9 +43,10 @@ SPARSA_SHARED void for_each_batch(const ProductRows rows, Offset row, Range wind
   const Offset end = rows.A.offsets[row + 1];
   Offset size = 0;
   for (Offset entry = rows.A.offsets[row]; entry < end; ++entry) {
-    if constexpr (reach > group) {
+    if constexpr (reach >= group) {
       [[maybe_unused]] const Offset soon = rows.terms(std::min(entry + ahead, last)).begin;
-      ((__builtin_prefetch(arrays + soon), __builtin_prefetch(arrays + soon + group)), ...);
+      constexpr int further = std::min(+reach - 1, +group);
+      ((__builtin_prefetch(arrays + soon), __builtin_prefetch(arrays + soon + further)), ...);
     }
     Range terms = rows.terms(entry);
     if (terms.size() <= reach && terms.begin <= last_plain && size < batch_size) [[likely]] {
