@@ -1,12 +1,10 @@
 #include "multiply/slice_values.hpp"
 
 #include "backend/patterns.hpp"
+#include "multiply/cpu/diagonals.hpp"
 
 namespace sparsa::detail {
 namespace {
-
-constexpr int differs = 1;
-constexpr int differs_from_conjugate = 2;
 
 /// Copies `count` values of one row, `stride` apart in the layout. On a GPU, several at a time let
 /// their loads overlap, and use up each sector of the CSR row while it is in cache.
@@ -32,7 +30,10 @@ SPARSA_SHARED void gather_row(
 
 template <class N>
 void gather(PatternView A, const N* csr_values, const Slices& layout, N* values) {
-  const Offset diagonals = layout.diagonals.size();
+  const bool is_cpu = !layout.sources.device().is_cuda();
+  if (is_cpu) cpu::gather_diagonals(A, csr_values, layout, values);
+  if (is_cpu && layout.groups == 0) return;
+  const Offset diagonals = is_cpu ? 0 : layout.diagonals.size();
   const Offset stride = layout.diagonal_stride;
   const Offset first_slot = layout.diagonal_values();
   const SliceColumns columns = layout.columns();
@@ -52,29 +53,10 @@ void gather(PatternView A, const N* csr_values, const Slices& layout, N* values)
       mean_length(A));
 }
 
-/// The diagonals as they are stored.
-struct Stored {
-  const Index* distances;
-  Index count;
-  Offset stride;
-
-  /// The diagonal above the main one that mirrors `lower`, or -1.
-  [[nodiscard]] SPARSA_SHARED Offset mirror_of(Offset lower) const {
-    const Offset upper = lower_bound(distances, lower + 1, count, -distances[lower]);
-    return upper < count && distances[upper] == -distances[lower] ? upper : -1;
-  }
-
-  /// Its place when ordered by distance from the main diagonal, upper before lower.
-  [[nodiscard]] SPARSA_SHARED Offset rank_of(Offset d) const {
-    const Index reach = std::abs(distances[d]);
-    if (distances[d] < 0) return lower_bound(distances, 0, count, Offset{reach} + 1) - d - 1;
-    return d - lower_bound(distances, 0, d, 1 - reach);
-  }
-};
-
 template <class N>
 void compare_with_mirrors(
-    const Device& device, Index rows, Stored stored, const N* values, int* mismatches) {
+    const Device& device, Index rows, StoredDiagonals stored, const N* values, int* mismatches) {
+  if (!device.is_cuda()) return cpu::compare_with_mirrors(rows, stored, values, mismatches);
   for_each(device, rows,
       SPARSA_KERNEL((Offset row),
           {
@@ -83,10 +65,8 @@ void compare_with_mirrors(
               const Index distance = -stored.distances[lower];
               while (stored.distances[upper] > distance) --upper;
               if (stored.distances[upper] != distance || row < distance) continue;
-              const N mine = values[lower * stored.stride + row];
-              const N twin = values[upper * stored.stride + row - distance];
-              const int found =
-                  (mine == twin ? 0 : differs) | (mine == conj(twin) ? 0 : differs_from_conjugate);
+              const int found = mismatch_of(values[lower * stored.stride + row],
+                  values[upper * stored.stride + row - distance]);
               if (found != 0) raise_flags(mismatches[lower], found);
             }
           }),
@@ -94,7 +74,7 @@ void compare_with_mirrors(
 }
 
 void fill_table(
-    const Device& device, bool square, Stored stored, int* mismatches, Diagonal* table) {
+    const Device& device, bool square, StoredDiagonals stored, int* mismatches, Diagonal* table) {
   for_each(device, stored.count, SPARSA_KERNEL((Offset d), {
     const Index distance = stored.distances[d];
     const Offset upper = square ? stored.mirror_of(d) : -1;
@@ -121,7 +101,7 @@ SliceValues<T>::SliceValues(const Pattern& pattern, Slices layout)
 template <Scalar T>
 void SliceValues<T>::refresh(PatternView A, const Number<T>* csr_values) {
   gather(A, csr_values, layout, values.data());
-  const Stored stored{
+  const StoredDiagonals stored{
       layout.diagonals.data(), static_cast<Index>(table.size()), layout.diagonal_stride};
   const bool square = A.rows == A.cols;
   if (square && stored.count > 1) {
