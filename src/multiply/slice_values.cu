@@ -65,8 +65,9 @@ void compare_with_mirrors(
               const Index distance = -stored.distances[lower];
               while (stored.distances[upper] > distance) --upper;
               if (stored.distances[upper] != distance || row < distance) continue;
-              const int found = mismatch_of(values[lower * stored.stride + row],
-                  values[upper * stored.stride + row - distance]);
+              const N mine = values[lower * stored.stride + row];
+              const N twin = values[upper * stored.stride + row - distance];
+              const int found = mismatch_of(mine, twin);
               if (found != 0) raise_flags(mismatches[lower], found);
             }
           }),

@@ -20,6 +20,16 @@ struct RowDealer {
     const Offset length = A.length(row);
     if (length > row_limit) return 0;
     const Index* columns = A.columns + A.offsets[row];
+#ifndef __CUDA_ARCH__
+    // Most rows of a grid have an entry on each diagonal, which the CPU can see without branches.
+    Index differences = length == diagonal_count ? 0 : 1;
+    for (Index d = 0; length == diagonal_count && d < diagonal_count; ++d)
+      differences |= (columns[d] - static_cast<Index>(row)) ^ diagonals[d];
+    if (differences == 0) {
+      for (Index d = 0; d < diagonal_count; ++d) on_diagonal(d, d);
+      return 0;
+    }
+#endif
     Index diagonal = 0;
     int slots = 0;
     for (int position = 0; position < length; ++position) {

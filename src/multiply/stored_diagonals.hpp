@@ -10,7 +10,7 @@ inline constexpr int differs = 1;
 inline constexpr int differs_from_conjugate = 2;
 
 template <class N>
-SPARSA_SHARED int mismatch_of(N mine, N twin) {
+SPARSA_SHARED int mismatch_of(const N& mine, const N& twin) {
   return (mine == twin ? 0 : differs) | (mine == conj(twin) ? 0 : differs_from_conjugate);
 }
 
