@@ -18,7 +18,7 @@ void expect_right_product(const Matrix<T>& A, const Model& model, Random& random
 
 SCALAR_TEST(Planner, ReadsMirrorImagesOnlyWhileTheValuesAllow) {
   Random random(1);
-  const Model pattern = banded(random, {2500, 2500}, {-50, -1, 0, 1, 50});
+  const Model pattern = banded(random, {4500, 4500}, {-50, -1, 0, 1, 50});
   Matrix<T> A = matrix_of<T>(pattern, device);
   for (const Op mirror : {Op::transpose, Op::plain, Op::adjoint}) {
     Model model = with_values<T>(pattern, random, mirror);
@@ -27,10 +27,13 @@ SCALAR_TEST(Planner, ReadsMirrorImagesOnlyWhileTheValuesAllow) {
     EXPECT_EQ(plan_info(A).mirrored_diagonals, mirror == Op::plain ? 0 : 2);
     expect_right_product(A, model, random);
 
-    model.entries[{2499, 2449}] += 1;
-    overwrite(A, model);
-    EXPECT_EQ(plan_info(A).mirrored_diagonals, mirror == Op::plain ? 0 : 1);
-    expect_right_product(A, model, random);
+    for (const Offset row : {50, 4095, 4096, 4499}) {
+      Model changed = model;
+      changed.entries[{row, row - 50}] += 1;
+      overwrite(A, changed);
+      EXPECT_EQ(plan_info(A).mirrored_diagonals, mirror == Op::plain ? 0 : 1) << row;
+      expect_right_product(A, changed, random);
+    }
   }
 }
 
