@@ -40,6 +40,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>--param=max-unswitch-insns=250")
 endif()
 
+# A product's bits must not depend on which loop adds its terms.
+set_source_files_properties(product/cpu/add_terms.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
 # The orderings and complete factors. Of SuiteSparse, only AMD and COLAMD (BSD licence) are linked.
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_path(SUITESPARSE_INCLUDE_DIR amd.h PATH_SUFFIXES suitesparse REQUIRED)

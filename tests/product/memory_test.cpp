@@ -62,6 +62,19 @@ double power_error(const Matrix<T>& C, const Matrix<T>& A, int power) {
   return relative_error(got, values_of(x));
 }
 
+TEST(Product, TheCpusMapsAndTablesRoundAlikeInEveryType) {
+  const auto check = []<Scalar T>(T) {
+    for (const char* spec : {"diffusion2d:40", "diffusion27:20"}) {
+      Matrix<T> A = generate<T>(spec, Device::cpu());
+      A.set_values(random_vector<T>({A.nnz(), 1}, Device::cpu()).read(Side::host));
+      EXPECT_TRUE(same_bits(product(A, A).matrix(), product(A, A, {.budget = 0}).matrix()))
+          << spec << " " << scalar_name<T>;
+    }
+  };
+  std::apply([&](auto... zero) { (check(zero), ...); },
+      std::tuple<float, double, std::complex<float>, std::complex<double>>());
+}
+
 DEVICE_TEST(Product, StaysWithinEachBudgetWithTheSameBitsForAnyThreadCount) {
   const int threads = omp_get_max_threads();
   for (const auto& [spec, power] : {std::pair{"diffusion2d:40", 2}, {"diffusion2d:40", 3},

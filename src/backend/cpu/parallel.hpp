@@ -12,12 +12,14 @@
 /// Compiles a function, with all that it calls, for each vector width; the loader picks one.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(SPARSA_NO_CLONES)
 #define SPARSA_VECTORISED [[gnu::target_clones("avx512f", "avx2", "default"), gnu::flatten]]
+/// The same without fused multiply-adds, which GCC 12 puts in complex products whatever its flags.
+#define SPARSA_UNFUSED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 /// For gathers, which the compiler's attempts to vectorise make several times slower.
 #define SPARSA_SCALAR [[gnu::target_clones("fma", "default"), gnu::optimize("no-tree-vectorize")]]
 #else
 #define SPARSA_VECTORISED
+#define SPARSA_UNFUSED
 #define SPARSA_SCALAR
-
 #endif
 
 namespace sparsa::detail::cpu {

@@ -6,6 +6,33 @@
 namespace sparsa::detail::cpu {
 namespace {
 
+/// Mapped rows repeat each other, so their loops end where the branch predictor expects. The slots
+/// of one entry's terms differ, which lets their loads come first.
+template <class N, class Slot>
+SPARSA_UNFUSED void add_by_map(
+    const ProductRows& rows, const ProductValues<N> values, Offset row, const Slot* slots) {
+  constexpr int together = 4;
+  N* sums = values.c + rows.offsets[row];
+  std::fill_n(sums, rows.length(row), N{});
+  const PatternView A = rows.A;
+  const Offset* starts = rows.B.offsets;
+  for (Offset entry = A.offsets[row], last = A.offsets[row + 1]; entry < last; ++entry) {
+    N a = values.a[entry];
+    const N* b = values.b + starts[A.columns[entry]];
+    const N* end = values.b + starts[A.columns[entry] + 1];
+    for (; end - b >= together; b += together, slots += together) {
+      std::array<N*, together> places;
+      std::array<N, together> results;
+      for (int k = 0; k < together; ++k) {
+        places[k] = sums + slots[k];
+        results[k] = *places[k] + a * b[k];
+      }
+      for (int k = 0; k < together; ++k) *places[k] = results[k];
+    }
+    for (; b < end; ++b) sums[*slots++] += a * *b;
+  }
+}
+
 template <class N, int Reach>
 struct Adder {
   ProductRows rows;
@@ -18,23 +45,6 @@ struct Adder {
 #pragma GCC ivdep
 #pragma GCC unroll 1
     for (int i = 0; i < Count; ++i) products[i] = a * b[i];
-  }
-
-  SPARSA_SHARED void by_map(Offset row, RowSlots slots) const {
-    N* sums = values.c + rows.offsets[row];
-    std::fill_n(sums, rows.length(row), N{});
-    Batch<N> products;
-    Offset done = 0;
-    for_each_batch<Reach>(
-        rows, row, {0, rows.B.cols},
-        [&](Offset entry, Offset term, Offset at, auto count) {
-          multiply<count>(entry, term, &products[at]);
-        },
-        [&](Offset size) {
-          for (Offset i = 0; i < size; ++i) sums[slots[done + i]] += products[i];
-          done += size;
-          return true;
-        });
   }
 
   SPARSA_SHARED void by_table(Offset row, std::span<N> sums) const {
@@ -67,11 +77,18 @@ struct Adder {
 };
 
 template <class N, int Reach>
-SPARSA_VECTORISED void add_rows(
+SPARSA_UNFUSED void add_rows(
     const Adder<N, Reach> adder, const SlotView map, std::span<N> sums, Range some) {
   for (Offset row = some.begin; row < some.end; ++row) {
     const RowSlots slots = map.of(row, adder.rows.length(row));
-    slots.bytes != nullptr ? adder.by_map(row, slots) : adder.by_table(row, sums);
+    if (slots.bytes == nullptr) {
+      adder.by_table(row, sums);
+    } else if (slots.wide) {
+      add_by_map(
+          adder.rows, adder.values, row, reinterpret_cast<const std::uint16_t*>(slots.bytes));
+    } else {
+      add_by_map(adder.rows, adder.values, row, slots.bytes);
+    }
   }
 }
 
