@@ -119,7 +119,10 @@ SCALAR_TEST(Verdict, ScaleMakesNoDifference) {
         const auto [report, x] = solve<T>(model, scaled, device, options);
         EXPECT_TRUE(report.converged());
         EXPECT_EQ(report.iterations, plain.report.iterations);
-        EXPECT_LE(relative_error(x, plain.x), 100 * epsilon<T>);
+        // A loop with a scaling may fuse other operations than one without. LSQR magnifies that by
+        // the condition number, 32, once more than the others do.
+        const double growth = method == Method::lsqr && kind == Preconditioner::none ? 32 : 1;
+        EXPECT_LE(relative_error(x, plain.x), 100 * growth * epsilon<T>);
       }
     }
   }
