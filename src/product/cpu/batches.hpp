@@ -44,7 +44,7 @@ SPARSA_SHARED void for_each_batch(const ProductRows rows, Offset row, Range wind
   Offset size = 0;
   for (Offset entry = rows.A.offsets[row]; entry < end; ++entry) {
     if constexpr (reach >= group) {
-      [[maybe_unused]] const Offset soon = rows.terms(std::min(entry + ahead, last)).begin;
+      const Offset soon = rows.terms(std::min(entry + ahead, last)).begin;
       constexpr int further = std::min(+reach - 1, +group);
       ((__builtin_prefetch(arrays + soon), __builtin_prefetch(arrays + soon + further)), ...);
     }
