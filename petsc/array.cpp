@@ -32,6 +32,21 @@ std::shared_ptr<T> wherever(Vec x, Use use, PetscMemType* where) {
   return lease(x, VecGetArrayAndMemType, VecRestoreArrayAndMemType, where);
 }
 
+std::shared_ptr<T> on_host(Mat dense, Use use) {
+  if (use == Use::read) return lease(dense, MatDenseGetArrayRead, MatDenseRestoreArrayRead);
+  return lease(dense, MatDenseGetArray, MatDenseRestoreArray);
+}
+
+std::shared_ptr<T> wherever(Mat dense, Use use, [[maybe_unused]] PetscMemType* where) {
+#if PETSC_VERSION_GE(3, 19, 0)
+  if (use == Use::read)
+    return lease(dense, MatDenseGetArrayReadAndMemType, MatDenseRestoreArrayReadAndMemType, where);
+  return lease(dense, MatDenseGetArrayAndMemType, MatDenseRestoreArrayAndMemType, where);
+#else
+  return on_host(dense, use);
+#endif
+}
+
 std::span<T> items_of(T* first, Shape shape) {
   return {first, static_cast<std::size_t>(shape.rows * shape.cols)};
 }
@@ -55,9 +70,9 @@ Array::Loan Array::borrow(Mat dense, Use use) {
   PetscInt cols = 0;
   check(MatGetLocalSize(dense, &rows, nullptr));
   check(MatGetSize(dense, nullptr, &cols));
-  return {use == Use::read ? lease(dense, MatDenseGetArrayRead, MatDenseRestoreArrayRead)
-                           : lease(dense, MatDenseGetArray, MatDenseRestoreArray),
-      {rows, cols}, get(MatDenseGetLDA, dense)};
+  PetscMemType where = PETSC_MEMTYPE_HOST;
+  auto items = device().is_cuda() ? wherever(dense, use, &where) : on_host(dense, use);
+  return {std::move(items), {rows, cols}, get(MatDenseGetLDA, dense), where != PETSC_MEMTYPE_HOST};
 }
 
 template <class Move>

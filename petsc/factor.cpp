@@ -5,6 +5,7 @@
 #include "mirror.hpp"
 #include "settings.hpp"
 #include "types.hpp"
+#include "values.hpp"
 
 namespace sparsa::petsc {
 namespace {

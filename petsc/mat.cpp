@@ -2,6 +2,7 @@
 #include <petsc/private/matimpl.h>
 
 #include "array.hpp"
+#include "cusparse.hpp"
 #include "mirror.hpp"
 #include "settings.hpp"
 #include "types.hpp"
@@ -9,8 +10,10 @@
 namespace sparsa::petsc {
 namespace {
 
-/// PETSc's own, the same for every MPI AIJ matrix.
+/// PETSc's own, each the same for every matrix that has it replaced.
 PetscErrorCode (*inherited_assembly)(Mat, MatAssemblyType) = nullptr;
+PetscErrorCode (*inherited_duplicate)(Mat, MatDuplicateOption, Mat*) = nullptr;
+PetscErrorCode (*inherited_bind)(Mat, PetscBool) = nullptr;
 
 void multiply_into(Mat A, Op op, Vec x, T beta, Vec y) {
   const Mirror& mirror = Mirror::of(A);
@@ -31,15 +34,13 @@ PetscErrorCode multiply_add(Mat A, Vec x, Vec y, Vec z) {
   });
 }
 
-void take_over(Mat A);
+void take_over(Mat A, Arrays arrays = Arrays::petscs);
 
 /// PETSc makes the blocks anew in many places, each of which ends with an assembly.
 void take_over_blocks(Mat A) {
-  Mat inner = nullptr;
-  Mat outer = nullptr;
-  check(MatMPIAIJGetSeqAIJ(A, &inner, &outer, nullptr));
-  for (Mat block : {inner, outer}) {
-    if (block != nullptr && type_of(block) == MATSEQAIJ) take_over(block);
+  for (Mat block : blocks_of(A)) {
+    const bool is_of_base = builds_on_cusparse() && type_of(block) == MATSEQAIJCUSPARSE;
+    if (is_of_base || type_of(block) == MATSEQAIJ) take_over(block);
   }
 }
 
@@ -50,19 +51,41 @@ PetscErrorCode end_assembly(Mat A, MatAssemblyType type) {
   });
 }
 
-PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* result) {
+// These two of aijcusparse's put its own operations back.
+
+PetscErrorCode duplicate(Mat A, MatDuplicateOption values, Mat* result) {
   return guarded([&] {
-    if (reuse == MAT_REUSE_MATRIX) return check(MatCopy(A, *result, SAME_NONZERO_PATTERN));
-    if (reuse == MAT_INITIAL_MATRIX) check(MatDuplicate(A, MAT_COPY_VALUES, result));
+    check(inherited_duplicate(A, values, result));
     take_over(*result);
   });
 }
 
-void take_over(Mat A) {
+PetscErrorCode bind_to_cpu(Mat A, PetscBool is_bound) {
+  return guarded([&] {
+    check(inherited_bind(A, is_bound));
+    take_over(A);
+  });
+}
+
+PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* result) {
+  return guarded([&] {
+    if (reuse == MAT_REUSE_MATRIX) return check(MatCopy(A, *result, SAME_NONZERO_PATTERN));
+    if (reuse == MAT_INITIAL_MATRIX) check(MatDuplicate(A, MAT_COPY_VALUES, result));
+    take_over(*result, reuse == MAT_INITIAL_MATRIX ? Arrays::petscs : Arrays::maybe_the_programs);
+  });
+}
+
+void take_over(Mat A, Arrays arrays) {
   const bool is_parallel = is_mpi_aij(A);
   const std::string type = is_parallel ? mpi_type : seq_type;
-  const std::string converter = "MatConvert_" + std::string(type_of(A)) + "_" + type + "_C";
+  const std::string base = is_parallel ? MATMPIAIJ : MATSEQAIJ;
+  const std::string converter = "MatConvert_" + base + "_" + type + "_C";
   check(PetscObjectComposeFunction(object(A), converter.c_str(), convert));
+  if (builds_on_cusparse() && type_of(A) == base) add_gpu_arrays(A, arrays);
+  if (type_of(A) == MATSEQAIJCUSPARSE) {
+    inherited_duplicate = std::exchange(A->ops->duplicate, duplicate);
+    inherited_bind = std::exchange(A->ops->bindtocpu, bind_to_cpu);
+  }
   take_over_products(A, type);
   check(PetscObjectChangeTypeName(object(A), type.c_str()));
 

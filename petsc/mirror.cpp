@@ -6,6 +6,8 @@
 #include <atomic>
 
 #include "settings.hpp"
+#include "sparsa/huge_pages.hpp"
+#include "values.hpp"
 
 namespace sparsa::petsc {
 namespace {
@@ -82,6 +84,12 @@ bool is_of_family(Mat A, std::initializer_list<std::string_view> names) {
 bool is_seq_aij(Mat A) { return is_of_family(A, {MATSEQAIJ}); }
 bool is_mpi_aij(Mat A) { return is_of_family(A, {MATMPIAIJ}); }
 
+std::vector<Mat> blocks_of(Mat A) {
+  if (!is_mpi_aij(A)) return {};
+  const auto [inner, outer] = Blocks(A).matrices;
+  return inner != nullptr ? std::vector{inner, outer} : std::vector<Mat>();
+}
+
 bool has_entries(Mat A) {
   return is_of_family(A, {MATSEQAIJ, MATMPIAIJ, MATSEQBAIJ, MATMPIBAIJ, MATSEQSBAIJ, MATMPISBAIJ});
 }
@@ -94,33 +102,32 @@ Matrix<T> copy_of(Mat A) {
   return from_csr<T>({rows, cols}, pattern.offsets(), pattern.columns(), {}, device());
 }
 
-void load_values(Mat from, Matrix<T>& to) {
-  const std::size_t count = Rows(from).nnz();
-  const auto load = [&](auto take, auto restore) {
-    const PetscScalar* values = get(take, from);
-    to.set_values({reinterpret_cast<const T*>(values), count});
-    check(restore(from, &values));
-  };
-#if defined(PETSC_HAVE_CUDA)
-  if (type_of(from) == MATSEQAIJCUSPARSE && from->offloadmask == PETSC_OFFLOAD_GPU &&
-      shares_petscs_stream()) {
-    return load(MatSeqAIJCUSPARSEGetArrayRead, MatSeqAIJCUSPARSERestoreArrayRead);
+void store_pattern(const Matrix<T>& from, Mat to) {
+  if (!std::in_range<PetscInt>(from.nnz())) {
+    throw Error(Error::Kind::input, "the product has " + std::to_string(from.nnz()) +
+                                        " entries, which needs a PETSc with 64-bit indices");
   }
-#endif
-  load(MatSeqAIJGetArrayRead, MatSeqAIJRestoreArrayRead);
-}
+  const auto offsets = from.offsets(Side::host);
+  std::vector<PetscInt> lengths(from.rows());
+  std::transform(
+      offsets.begin() + 1, offsets.end(), offsets.begin(), lengths.begin(), std::minus{});
+  check(MatSeqAIJSetPreallocation(to, 0, lengths.data()));
+  if (from.nnz() == 0) return;
 
-void store_values(const Matrix<T>& from, Mat to) {
-  const auto ours = from.read_values(Side::device);
-  if (Rows(to).nnz() != ours.size())
-    throw Error(Error::Kind::input, "the product's pattern has changed since its symbolic phase");
+  // Faults on PETSc's fresh pages would otherwise take longer than the product.
   PetscScalar* values = get(MatSeqAIJGetArrayWrite, to);
-  ours.copy_to({reinterpret_cast<T*>(values), ours.size()});
+  detail::prefer_huge_pages(values, from.nnz() * sizeof(PetscScalar));
   check(MatSeqAIJRestoreArrayWrite(to, &values));
+  const Rows pattern(to);
+  auto* columns = const_cast<PetscInt*>(pattern.columns().data());
+  detail::prefer_huge_pages(columns, pattern.columns().size_bytes());
+  std::ranges::copy(from.columns(Side::host), columns);
+  check(MatSeqAIJSetColumnIndices(to, columns));
 }
 
 Mirror::Stamp Mirror::Stamp::of(Mat A) {
-  return {A, get(PetscObjectGetId, object(A)), get(PetscObjectStateGet, object(A))};
+  return {A, get(PetscObjectGetId, object(A)), get(MatGetNonzeroState, A),
+      get(PetscObjectStateGet, object(A))};
 }
 
 Mirror& Mirror::of(Mat A) {
@@ -135,18 +142,24 @@ Mirror& Mirror::of(Mat A) {
   return mirror;
 }
 
+void Mirror::follow_pattern(Mat A) {
+  const std::size_t digest = digest_of(A);
+  if (matrix_ && digest == digest_) return;
+  distributed_.reset();
+  matrix_.reset();
+  const Layout layout = formats_of(A).layout.value_or(Layout::automatic);
+  matrix_ = std::make_unique<Matrix<T>>(copy_of(A));
+  matrix_->set_layout(layout);
+  digest_ = digest;
+  generation_ = next_generation();
+}
+
 void Mirror::follow_sequential(Mat A, Stamp now) {
   if (now == seen_) return;
-  seen_ = {};
-  if (const std::size_t digest = digest_of(A); !matrix_ || digest != digest_) {
-    distributed_.reset();
-    matrix_.reset();
-    const Layout layout = formats_of(A).layout.value_or(Layout::automatic);
-    matrix_ = std::make_unique<Matrix<T>>(copy_of(A));
-    matrix_->set_layout(layout);
-    digest_ = digest;
-    generation_ = next_generation();
-  }
+  Stamp before = std::exchange(seen_, {});
+  before.values = now.values;
+  // PETSc keeps the GPU's pattern by that count too, so values written there cannot have another.
+  if (before != now || !has_newest_on_gpu(A)) follow_pattern(A);
   load_values(A, *matrix_);
   seen_ = now;
 }

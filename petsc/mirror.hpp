@@ -7,13 +7,17 @@
 
 namespace sparsa::petsc {
 
-/// These three read a sequential AIJ matrix, or write one with the same pattern.
+/// The pattern of a sequential AIJ matrix, without its values.
 [[nodiscard]] Matrix<T> copy_of(Mat A);
-void load_values(Mat from, Matrix<T>& to);
-void store_values(const Matrix<T>& from, Mat to);
+
+/// Preallocates an empty one with a product's pattern.
+void store_pattern(const Matrix<T>& from, Mat to);
 
 [[nodiscard]] bool is_seq_aij(Mat A);
 [[nodiscard]] bool is_mpi_aij(Mat A);
+
+/// The diagonal and off-diagonal blocks, if it is an MPI AIJ matrix that has them.
+[[nodiscard]] std::vector<Mat> blocks_of(Mat A);
 
 /// Whether `Mirror::of` takes it: AIJ, or BAIJ or SBAIJ, which PETSc converts.
 [[nodiscard]] bool has_entries(Mat A);
@@ -46,12 +50,14 @@ class Mirror {
   struct Stamp {
     Mat address = nullptr;
     PetscObjectId id = 0;
+    PetscObjectState pattern = 0;
     PetscObjectState values = 0;
 
     static Stamp of(Mat A);
     bool operator==(const Stamp&) const = default;
   };
 
+  void follow_pattern(Mat A);
   void follow_sequential(Mat A, Stamp now);
   void follow_blocks(Mat A, Stamp now);
   [[nodiscard]] Mat converted(Mat A);

@@ -6,6 +6,7 @@
 #include "array.hpp"
 #include "mirror.hpp"
 #include "types.hpp"
+#include "values.hpp"
 
 namespace sparsa::petsc {
 namespace {
@@ -19,6 +20,7 @@ Chooser inherited_mpi = nullptr;
 struct Kept {
   Product<T> product;
   std::vector<std::uint64_t> generations;
+  Side side = Side::host;  ///< For the next values. Only a reused product repays the GPU's arrays.
 };
 
 /// From PETSc 3.25, a product's `destroy` is given the address of the pointer to its data.
@@ -80,23 +82,6 @@ void assemble(Mat C) {
   check(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
 }
 
-void set_pattern(Mat C, const Matrix<T>& result) {
-  if (!std::in_range<PetscInt>(result.nnz())) {
-    throw Error(Error::Kind::input, "the product has " + std::to_string(result.nnz()) +
-                                        " entries, which needs a PETSc with 64-bit indices");
-  }
-  const auto offsets = result.offsets(Side::host);
-  const auto columns = result.columns(Side::host);
-  std::vector<PetscInt> lengths(result.rows());
-  std::transform(
-      offsets.begin() + 1, offsets.end(), offsets.begin(), lengths.begin(), std::minus{});
-  std::vector<PetscInt> indices(columns.begin(), columns.end());
-  check(MatSetType(C, seq_type));
-  check(MatSeqAIJSetPreallocation(C, 0, lengths.data()));
-  if (!indices.empty()) check(MatSeqAIJSetColumnIndices(C, indices.data()));
-  assemble(C);
-}
-
 PetscErrorCode sparse_numeric(Mat C) {
   return guarded([&] {
     const Mat_Product& request = *C->product;
@@ -107,7 +92,7 @@ PetscErrorCode sparse_numeric(Mat C) {
           : kept.product.refresh(ours(request.A), ours(request.B));
       kept.generations = now;
     }
-    store_values(kept.product.matrix(), C);
+    store_values(kept.product.matrix(), C, std::exchange(kept.side, Side::device));
   });
 }
 
@@ -115,7 +100,9 @@ PetscErrorCode sparse_symbolic(Mat C) {
   return guarded([&] {
     auto kept = std::make_unique<Kept>(Kept{plan(*C->product), generations_of(*C->product)});
     set_sizes(C);
-    set_pattern(C, kept->product.matrix());
+    check(MatSetType(C, seq_type));
+    store_pattern(kept->product.matrix(), C);
+    assemble(C);
     C->product->data = kept.release();
     C->product->destroy = forget;
     C->ops->productnumeric = sparse_numeric;
@@ -221,15 +208,17 @@ PetscErrorCode choose_sparse(Mat C) {
 }  // namespace
 
 void take_over_products(Mat A, const std::string& type) {
-  const std::string base(type_of(A));
-  const std::string dense = base.substr(0, 3) + MATDENSE;
+  const std::string base = type.substr(0, type.find(package));
   const auto offer = [&](std::initializer_list<std::string_view> types, Chooser chooser) {
     check(PetscObjectComposeFunction(object(A), chooser_name(types).c_str(), chooser));
   };
 
   if (is_mpi_aij(A)) inherited_mpi = A->ops->productsetfromoptions;
-  offer({dense, type}, choose_dense);
-  offer({type, dense}, choose_dense);
+  for (const std::string kind : {MATDENSE, MATDENSECUDA}) {
+    const std::string dense = base.substr(0, 3) + kind;
+    offer({dense, type}, choose_dense);
+    offer({type, dense}, choose_dense);
+  }
   for (const std::string& first : {type, base}) {
     for (const std::string& second : {type, base}) {
       offer({first, second}, choose_sparse);

@@ -26,7 +26,8 @@ TEST(Ksp, SolvesWithEveryMatrixTypeAlsoTransposed) {
 TEST(Ksp, FollowsValuesThatPetscChangedOnTheGpu) {
   if (PetscDeviceInitialize(PETSC_DEVICE_CUDA) != 0) GTEST_SKIP() << "no GPU";
   const Given given(inside + "-pc_type jacobi");
-  const Own<Mat> A = random_matrix(MATAIJCUSPARSE, 40, 40, 1);
+  const Own<Mat> A = random_matrix(MATAIJ, 40, 40, 1);
+  ok(MatSetType(A, MATAIJCUSPARSE));
   const Own<KSP> ksp = solver_for(A);
   for (const PetscScalar factor : {2.0, -3.0}) {
     ok(MatScale(A, factor));

@@ -103,6 +103,7 @@ const std::map<std::string, std::function<void(Mat)>> changes{
           ok(MatDuplicate(A, MAT_COPY_VALUES, same.out()));
           ok(MatAXPY(A, 2, same, SAME_NONZERO_PATTERN));
         }},
+    {"binding", [](Mat A) { ok(MatBindToCPU(A, PETSC_TRUE)), ok(MatBindToCPU(A, PETSC_FALSE)); }},
     {"transpose", [](Mat A) { ok(MatTranspose(A, MAT_INPLACE_MATRIX, &A)); }},
     {"coo", [](Mat A) { set_coo(A, 11); }},
     {"other coo",
@@ -128,16 +129,71 @@ TEST(Mat, NoChangeLeavesAStaleValue) {
   }
 }
 
-TEST(Mat, CooValuesAreAddedOnTheKeptPattern) {
+// A CUDA build of PETSc makes some of the changes on the GPU and some on the host.
+TEST(Mat, AnyTwoChangesReachSparsaAndTheHost) {
+  for (const auto& [first_name, first] : changes) {
+    // The MPI AIJ of 3.18 itself crashes when it gets a new entry after COO.
+    if (PETSC_VERSION_LT(3, 24, 0) && rank_count() > 1 && first_name.ends_with("coo")) continue;
+    for (const auto& [second_name, second] : changes) {
+      SCOPED_TRACE(first_name + ", then " + second_name);
+      const Own<Mat> A = random_matrix(ours, 30, 30, 1);
+      const Own<Mat> oracle = random_matrix(MATAIJ, 30, 30, 1);
+      ASSERT_LT(distance(A, oracle), 1e-14);
+      std::array<PetscReal, 2> norms{};
+      for (Mat M : {Mat(A), Mat(oracle)}) {
+        ok(MatSetOption(M, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
+        first(M);
+        second(M);
+        ok(MatScale(M, 3));
+      }
+      EXPECT_LT(distance(A, oracle), 1e-14);
+      ok(MatNorm(A, NORM_1, norms.data()));
+      ok(MatNorm(oracle, NORM_1, &norms[1]));
+      EXPECT_NEAR(norms[0], norms[1], 1e-14 * norms[1]);
+    }
+  }
+}
+
+TEST(Mat, CooValuesAreAddedOnTheKeptPatternFromWhereTheMatrixWantsThem) {
   const Own<Mat> A = random_matrix(ours, 30, 30, 1);
   const Own<Mat> oracle = random_matrix(MATAIJ, 30, 30, 1);
-  const std::vector<PetscScalar> values(120, 0.25);
   set_coo(A, 11);
   set_coo(oracle, 11);
   expect_same_multiplies(A, oracle);
-  ok(MatSetValuesCOO(A, values.data(), ADD_VALUES));
-  ok(MatSetValuesCOO(oracle, values.data(), ADD_VALUES));
+  for (Mat M : {Mat(A), Mat(oracle)}) {
+    PetscMemType wanted = PETSC_MEMTYPE_HOST;
+#if PETSC_VERSION_GE(3, 24, 0)
+    ok(MatGetCurrentMemType(M, &wanted));
+#endif
+    Own<Vec> values;
+    const PetscScalar* items = nullptr;
+    ok(VecCreate(PETSC_COMM_SELF, values.out()));
+    ok(VecSetSizes(values, 120, 120));
+    ok(VecSetType(values, wanted == PETSC_MEMTYPE_HOST ? VECSEQ : VECSEQCUDA));
+    ok(VecSet(values, 0.25));
+    ok(VecGetArrayReadAndMemType(values, &items, nullptr));
+    ok(MatSetValuesCOO(M, items, ADD_VALUES));
+    ok(VecRestoreArrayReadAndMemType(values, &items));
+  }
   expect_same_multiplies(A, oracle);
+}
+
+TEST(Mat, KeepsToTheProgramsOwnArrays) {
+  std::array<PetscInt, 2> offsets{0, 1};
+  PetscInt column = 0;
+  PetscScalar value = 2;
+  Own<Mat> A;
+  ok(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, 1, 1, offsets.data(), &column, &value, A.out()));
+  ok(MatSetType(A, ours));
+  ok(MatScale(A, 3));
+  EXPECT_EQ(value, PetscScalar(6));
+  value = 5;
+  assemble(A);
+  const Own<Vec> x = random_vector(A, Side::right);
+  const Own<Vec> y = random_vector(A, Side::left);
+  ok(MatMult(A, x, y));
+  ok(VecScale(x, 5));
+  EXPECT_LT(distance(y, x), 1e-15);
 }
 
 TEST(Mat, ConvertsBothWaysAndDuplicates) {
@@ -222,8 +278,12 @@ TEST(Product, TakesDenseMatrices) {
   const Own<Mat> A = random_matrix(ours, 30, 30, 1);
   const Own<Mat> oracle = random_matrix(MATAIJ, 30, 30, 1);
   const Own<Mat> tall = random_matrix(MATDENSE, 30, 5, 2);
-  for (const MatProductType form : {MATPRODUCT_AB, MATPRODUCT_AtB, MATPRODUCT_PtAP})
-    EXPECT_LT(distance(product_of(form, A, tall), product_of(form, oracle, tall)), 1e-13);
+  const bool is_on_gpu = type_of(random_vector(A, Side::left)).ends_with("cuda");
+  for (const MatType type : {MATDENSE, is_on_gpu ? MATDENSECUDA : MATDENSE}) {
+    const Own<Mat> B = random_matrix(type, 30, 5, 2);
+    for (const MatProductType form : {MATPRODUCT_AB, MATPRODUCT_AtB, MATPRODUCT_PtAP})
+      EXPECT_LT(distance(product_of(form, A, B), product_of(form, oracle, tall)), 1e-13) << type;
+  }
   if (rank_count() > 1) return;
   const Own<Mat> wide = random_matrix(MATDENSE, 5, 30, 2);
   EXPECT_LT(distance(product_of(MATPRODUCT_ABt, A, wide), product_of(MATPRODUCT_ABt, oracle, wide)),

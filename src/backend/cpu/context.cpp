@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "backend/cpu/huge_pages.hpp"
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/sort.hpp"
 #include "backend/fail.hpp"
 #include "backend/tally.hpp"
+#include "sparsa/huge_pages.hpp"
 
 namespace sparsa::detail {
 namespace cpu {

@@ -3,8 +3,8 @@
 #include <new>
 #include <string_view>
 
-#include "backend/cpu/huge_pages.hpp"
 #include "backend/fail.hpp"
+#include "sparsa/huge_pages.hpp"
 #include "sparsa/types.hpp"
 
 namespace sparsa::detail {

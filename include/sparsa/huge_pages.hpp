@@ -1,3 +1,4 @@
+// For the library and its PETSc plugin; not part of the interface.
 #pragma once
 
 #include <sys/mman.h>
