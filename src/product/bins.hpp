@@ -18,10 +18,10 @@ struct Bin {
   Index longest;
   Index widest;  ///< Their greatest length, which a size may exceed.
 
-  /// The row of a candidate, or -1 if it is not in this bin.
+  /// The row of a candidate, or -1 if it is not in this bin, or no longer.
   [[nodiscard]] SPARSA_SHARED Index row(const ProductRows& rows, Offset candidate) const {
     if (candidate >= candidates) return -1;
-    if (list != nullptr) return list[candidate];
+    if (list != nullptr) return rows.is_counted(list[candidate]) ? -1 : list[candidate];
     const auto row = static_cast<Index>(first + candidate);
     const Index size = rows.size(row);
     return size > above && size <= longest ? row : -1;

@@ -74,6 +74,9 @@ struct ProductRows {
   /// A GPU counts all bins at once. Until it ends, a count is negative, or the row could pass into
   /// another bin whose kernel has no room for it.
   SPARSA_SHARED void set_counted(Offset row, Offset count) const { lengths[row] = -count; }
+  [[nodiscard]] SPARSA_SHARED bool is_counted(Offset row) const {
+    return offsets == nullptr && lengths[row] < 0;
+  }
 
   /// What rows are binned by. Zero for one that needs no work.
   [[nodiscard]] SPARSA_SHARED Index size(Offset row) const {

@@ -137,6 +137,28 @@ DEVICE_TEST(Product, ARowWhoseTermsCoincideIsCountedOnlyOnce) {
   expect_right_in_any_budget<T>(a, b, random, device);
 }
 
+DEVICE_TEST(Product, ManyRowsOfManyTermsAreCountedWhetherFewOrMostCoincide) {
+  // Row k of B has the columns from 12 k to 12 k + 299. Each row of A takes two, up to 39 apart.
+  Model a{{4200, 40}};
+  Model b{{40, 800}};
+  for (Offset k = 0; k < 40; ++k) {
+    for (Offset column = 0; column < 300; ++column) b.entries[{k, 12 * k + column}] = 1;
+  }
+  std::vector<Offset> expected{0};
+  for (Offset row = 0; row < 4200; ++row) {
+    const Offset apart = 1 + row % 39;
+    a.entries[{row, 0}] = a.entries[{row, apart}] = 1;
+    expected.push_back(expected.back() + 300 + std::min<Offset>(12 * apart, 300));
+  }
+  // Beside as many short rows, the long ones are listed.
+  for (const Offset short_rows : {0, 4200}) {
+    a.shape.rows += short_rows;
+    expected.resize(a.shape.rows + 1, expected.back());
+    const Matrix<T> C = product(matrix_of<T>(a, device), matrix_of<T>(b, device)).matrix();
+    EXPECT_TRUE(std::ranges::equal(C.offsets(Side::host), expected));
+  }
+}
+
 DEVICE_TEST(Product, ALongRowThatMeetsOnlyEmptyRowsIsEmpty) {
   const Model a = ones({2, 3000});
   const Model b{{3000, 700'000}};

@@ -47,6 +47,7 @@ __device__ void add_in_order(const Group<Lanes>& group, const ProductRows& rows,
         if (keys[step] >= 0) sums[slots[step]] += a * b[step];
       }
     }
+    return true;
   });
 }
 

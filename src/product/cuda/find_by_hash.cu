@@ -6,8 +6,8 @@ namespace {
 
 constexpr Index vacant = -1;
 
-/// body(the term's number in the row, its column or `vacant`), by all lanes together. Returns the
-/// number of terms.
+/// body(the term's number in the row, its column or `vacant`), by all lanes together, until
+/// it returns false. Returns the number of terms.
 template <int Lanes, class Body>
 __device__ int for_each_term(
     const Group<Lanes>& group, const ProductRows& rows, Index row, const Body& body) {
@@ -26,9 +26,12 @@ __device__ int for_each_term(
         column[k] = term < total ? __ldg(columns + term) : vacant;
       }
 #pragma unroll
-      for (int k = 0; k < ahead; ++k) body(done + first + k * Lanes + group.lane, column[k]);
+      for (int k = 0; k < ahead; ++k) {
+        if (!body(done + first + k * Lanes + group.lane, column[k])) return false;
+      }
     }
     done += total;
+    return true;
   });
   return done;
 }
@@ -68,18 +71,21 @@ class ColumnSet {
   int shift_;
 };
 
+/// A row with more than `most` entries is left as it was. Only whole warps may meet one.
 template <int Lanes>
-__global__ void count_kernel(ProductRows rows, Bin bin, int table_size) {
+__global__ void count_kernel(ProductRows rows, Bin bin, Index most) {
   await_turn();
   const Group<Lanes> group;
   const Index row = bin.row(rows, group.in_grid);
   if (row < 0) return;
-  const ColumnSet set(
-      group, dynamic_shared<Index>() + group.in_block * table_size, rows.length(row));
+  const ColumnSet set(group, dynamic_shared<Index>() + group.in_block * ColumnSet::size_for(most),
+      std::min(rows.length(row), most));
   int count = 0;
-  for_each_term(group, rows, row, [&](int, Index column) { count += set.insert(column).is_new; });
-  count = running_sum<Lanes>(count);
-  if (group.lane == Lanes - 1) rows.set_counted(row, count);
+  for_each_term(group, rows, row, [&](int, Index column) {
+    count += __popc(group.where(set.insert(column).is_new));
+    return Lanes < warp_size || count <= most;
+  });
+  if (group.lane == 0 && count <= most) rows.set_counted(row, count);
 }
 
 /// Columns that are sorted by comparing all pairs.
@@ -158,6 +164,7 @@ __global__ void list_kernel(
     count += __popc(newcomers);
     __syncwarp();
     if (column != vacant && slots.bytes != nullptr) slots.set(number, places[at]);
+    return true;
   });
   __syncwarp();
   sort_columns(group, found, length, table, columns + rows.offsets[row]);
@@ -177,6 +184,13 @@ __global__ void list_kernel(
 
 }  // namespace
 
+void count_if_short(const Gpu& gpu, const ProductRows& rows, const Bin& bin) {
+  // On an H200's Galerkin products, 4 times A's rows beat 2 and 8 times.
+  const int table = ColumnSet::size_for(std::clamp<Offset>(4 * mean_length(rows.A), 256, 1024));
+  const Grid grid = grid_of_groups(bin, warp_size, table * Offset{sizeof(Index)});
+  launch<count_kernel<warp_size>>(gpu, grid, rows, bin, table / 4 * 3);
+}
+
 void find_by_hash(
     const Gpu& gpu, const ProductRows& rows, const Bin& bin, Index* columns, const SlotView& map) {
   const ListLayout layout{
@@ -187,8 +201,7 @@ void find_by_hash(
   const Offset wanted = std::max(
       {Offset{filling_threads / bin.candidates}, ceil_div(bytes, 128), mean_length(rows.A) / 4});
   with_groups(bin, wanted, bytes, [&](auto lanes, Grid grid) {
-    if (columns == nullptr)
-      return launch<count_kernel<lanes()>>(gpu, grid, rows, bin, layout.table);
+    if (columns == nullptr) return launch<count_kernel<lanes()>>(gpu, grid, rows, bin, bin.widest);
     launch<list_kernel<lanes()>>(gpu, grid, rows, bin, columns, map, layout);
   });
 }

@@ -111,11 +111,20 @@ void find_by_bitmap(const Gpu& gpu, const ProductRows& rows, const Bin& bin, Ind
   launch<bitmap_kernel>(gpu, grid, rows, bin, columns, words_each);
 }
 
+/// On a mesh, rows of many terms are mostly short. A warp for each needs enough of them to fill the
+/// GPU, and from about 16,000 terms a row loses to a block.
+bool is_worth_a_guess(const ProductRows& rows, const Bin& bin) {
+  return bin.longest > longest_short_row && bin.longest != crowded &&
+         bin.members >= filling_threads / warp_size &&
+         mean_length(rows.A) * mean_length(rows.B) <= 16384;
+}
+
 }  // namespace
 
 void find_columns(const Device& device, const ProductRows& rows, const Bin& bin, Index* columns,
     const SlotView& map) {
   const Gpu& gpu = Gpu::of(device);
+  if (columns == nullptr && is_worth_a_guess(rows, bin)) count_if_short(gpu, rows, bin);
   const bool counts_by_hash = columns == nullptr && rows.B.cols > columns_of_a_small_bitmap;
   if (bin.longest <= (counts_by_hash ? longest_hashed_bound : longest_short_row))
     return find_by_hash(gpu, rows, bin, columns, map);

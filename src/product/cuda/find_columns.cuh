@@ -10,4 +10,7 @@ namespace sparsa::detail::cuda {
 void find_by_hash(
     const Gpu& gpu, const ProductRows& rows, const Bin& bin, Index* columns, const SlotView& map);
 
+/// Counts those of a bin's rows that fit a small table, whatever their bounds.
+void count_if_short(const Gpu& gpu, const ProductRows& rows, const Bin& bin);
+
 }  // namespace sparsa::detail::cuda

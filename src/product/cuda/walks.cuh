@@ -41,17 +41,19 @@ struct Group {
 /// About as many threads as keep a GPU busy.
 inline constexpr Index filling_threads = 1 << 17;
 
-/// run(lanes, grid) with a group of at least `wanted` lanes, or a warp, for each candidate of a
-/// bin. Each group has `bytes` of shared memory.
+/// A group for each candidate of a bin, with `bytes` of shared memory.
+inline Grid grid_of_groups(const Bin& bin, int lanes, Offset bytes) {
+  constexpr Offset block_bytes = 40 << 10;
+  int groups = 128 / lanes;
+  while (groups * bytes > block_bytes && groups * lanes > warp_size) groups /= 2;
+  return {ceil_div(bin.candidates, groups), groups * lanes, 1,
+      static_cast<std::size_t>(groups * bytes)};
+}
+
+/// run(lanes, grid) with such groups of at least `wanted` lanes, or a warp.
 template <class Run>
 void with_groups(const Bin& bin, Offset wanted, Offset bytes, const Run& run) {
-  const auto launch_with = [&]<int Lanes>(std::integral_constant<int, Lanes> lanes) {
-    constexpr Offset block_bytes = 40 << 10;
-    int groups = 128 / Lanes;
-    while (groups * bytes > block_bytes && groups * Lanes > warp_size) groups /= 2;
-    run(lanes, Grid{ceil_div(bin.candidates, groups), groups * Lanes, 1,
-                   static_cast<std::size_t>(groups * bytes)});
-  };
+  const auto launch_with = [&](auto lanes) { run(lanes, grid_of_groups(bin, lanes(), bytes)); };
   if (wanted <= 4) return launch_with(std::integral_constant<int, 4>());
   if (wanted <= 8) return launch_with(std::integral_constant<int, 8>());
   if (wanted <= 16) return launch_with(std::integral_constant<int, 16>());
@@ -59,7 +61,8 @@ void with_groups(const Bin& bin, Offset wanted, Offset bytes, const Run& run) {
 }
 
 /// body(entries, this lane's terms) for each batch of a row's entries, one a lane. Meanwhile the
-/// next batch loads its terms' offsets, and the one after that its columns.
+/// next batch loads its terms' offsets, and the one after that its columns. It ends early if the
+/// body returns false, which all lanes of a warp must do together.
 template <int Lanes, class Body>
 __device__ void for_each_batch(
     const Group<Lanes>& group, const ProductRows& rows, Index row, const Body& body) {
@@ -78,7 +81,7 @@ __device__ void for_each_batch(
     const Range mine = next;
     next = terms_of(later);
     later = column_in(batch + 2 * Lanes);
-    body(Range{batch, std::max(std::min(batch + Lanes, end), batch)}, mine);
+    if (!body(Range{batch, std::max(std::min(batch + Lanes, end), batch)}, mine)) return;
   }
 }
 
