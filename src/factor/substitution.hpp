@@ -22,6 +22,8 @@ struct Permuted {
 struct Relaxation {
   double omega = 1;
   bool is_second_half = false;
+
+  bool operator==(const Relaxation&) const = default;
 };
 
 /// The right-hand sides that share one pass over a triangle.

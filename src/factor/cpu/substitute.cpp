@@ -40,13 +40,28 @@ struct InPlace {
 /// A longer row has four sums, as each addition to one waits for the last.
 constexpr Index short_row = 12;
 
+/// Values to prefetch ahead. On one core of a Zen 5 that saves a quarter of a solve beyond the
+/// cache; prefetching the other arrays too saved nothing more.
+constexpr int values_ahead = 256;
+
+/// A plain solve has no permutation, relaxation or conjugation. Their tests would take a third of
+/// the time of short rows.
+enum class Form : std::uint8_t { any, plain };
+
 /// A row mostly needs the one just before it, which then costs one multiply-add of waiting: that
 /// unknown stays in a register, and its term comes last.
-template <SolveLayout Layout, Scalar T, class Unknowns>
-SPARSA_SCALAR void substitute_rows(const Substitution<T> solve, Index begin, Index end) {
+template <SolveLayout Layout, Scalar T, class Unknowns, Form Known = Form::any>
+SPARSA_SCALAR void substitute_rows(const Substitution<T> given, Index begin, Index end) {
+  Substitution<T> solve = given;
+  if constexpr (Known == Form::plain) {
+    solve.b.order = solve.x.order = nullptr;
+    solve.relaxation = {};
+    solve.conjugated = false;
+  }
   Number<T> previous{};
   for (Index position = begin; position < end; ++position) {
     const auto row = solve.template row<Layout>(position);
+    __builtin_prefetch(row.values + values_ahead * row.step);
     auto equation = solve.equation(position, Unknowns::row_at(solve, position));
     Number<T> unknown = equation.start;
     if (row.length > 0) {
@@ -107,6 +122,14 @@ SPARSA_VECTORISED void substitute_block(const Substitution<T> solve, Index begin
   }
 }
 
+template <Triangle Side, Scalar T>
+auto rows_in_place(const Substitution<T>& solve) {
+  constexpr SolveLayout copied = SolveLayout::automatic;
+  const bool is_plain = solve.b.order == nullptr && solve.relaxation == Relaxation{};
+  return is_plain ? substitute_rows<copied, T, InPlace<T, Side>, Form::plain>
+                  : substitute_rows<copied, T, InPlace<T, Side>>;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -123,9 +146,8 @@ void substitute(const Substitution<T>& substitution) {
     rows = is_csr ? substitute_block<csr, T> : substitute_block<copied, T>;
   } else if (schedule.levels.count == 1 && !is_csr && substitution.x.order == nullptr &&
              !(is_complex<T> && substitution.conjugated)) {
-    rows = schedule.triangle.side == Triangle::lower
-               ? substitute_rows<copied, T, InPlace<T, Triangle::lower>>
-               : substitute_rows<copied, T, InPlace<T, Triangle::upper>>;
+    rows = schedule.triangle.side == Triangle::lower ? rows_in_place<Triangle::lower>(substitution)
+                                                     : rows_in_place<Triangle::upper>(substitution);
   }
   in_order(schedule, omp_get_max_threads(),
       [&](Offset /*thread*/, Index begin, Index end) { rows(substitution, begin, end); });
