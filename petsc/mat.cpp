@@ -34,12 +34,12 @@ PetscErrorCode multiply_add(Mat A, Vec x, Vec y, Vec z) {
   });
 }
 
-void take_over(Mat A, Arrays arrays = Arrays::petscs);
+void take_over(Mat A);
 
 /// PETSc makes the blocks anew in many places, each of which ends with an assembly.
 void take_over_blocks(Mat A) {
   for (Mat block : blocks_of(A)) {
-    const bool is_of_base = builds_on_cusparse() && type_of(block) == MATSEQAIJCUSPARSE;
+    const bool is_of_base = keeps_values_on_gpu() && type_of(block) == MATSEQAIJCUSPARSE;
     if (is_of_base || type_of(block) == MATSEQAIJ) take_over(block);
   }
 }
@@ -71,18 +71,18 @@ PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* result) {
   return guarded([&] {
     if (reuse == MAT_REUSE_MATRIX) return check(MatCopy(A, *result, SAME_NONZERO_PATTERN));
     if (reuse == MAT_INITIAL_MATRIX) check(MatDuplicate(A, MAT_COPY_VALUES, result));
-    take_over(*result, reuse == MAT_INITIAL_MATRIX ? Arrays::petscs : Arrays::maybe_the_programs);
+    take_over(*result);
   });
 }
 
-void take_over(Mat A, Arrays arrays) {
+void take_over(Mat A) {
   const bool is_parallel = is_mpi_aij(A);
   const std::string type = is_parallel ? mpi_type : seq_type;
   const std::string base = is_parallel ? MATMPIAIJ : MATSEQAIJ;
   const std::string converter = "MatConvert_" + base + "_" + type + "_C";
   check(PetscObjectComposeFunction(object(A), converter.c_str(), convert));
-  if (builds_on_cusparse() && type_of(A) == base) add_gpu_arrays(A, arrays);
-  if (type_of(A) == MATSEQAIJCUSPARSE) {
+  if (keeps_values_on_gpu() && type_of(A) == base) add_gpu_arrays(A);
+  if (type_of(A) == MATSEQAIJCUSPARSE && A->ops->duplicate != duplicate) {
     inherited_duplicate = std::exchange(A->ops->duplicate, duplicate);
     inherited_bind = std::exchange(A->ops->bindtocpu, bind_to_cpu);
   }

@@ -17,6 +17,7 @@ std::optional<Device>& chosen() {
 }
 
 bool follows_petsc = false;
+PetscBool gpu_values = PETSC_FALSE;
 
 /// A PETSc with CUDA has dealt out the GPUs itself, and its vectors are used on its stream.
 #if defined(PETSC_HAVE_CUDA) && PETSC_VERSION_GE(3, 19, 0)
@@ -46,6 +47,15 @@ void start_up() {
   world.share_cores();
   follows_petsc = petsc_chooses && (name == "auto" || name == "cuda") && Device::cuda_count() > 0;
   if (!follows_petsc) chosen() = world.device(name);
+
+  check(PetscOptionsGetBool(nullptr, nullptr, "-sparsa_gpu_values", &gpu_values, nullptr));
+  // A debugging PETSc refuses aijcusparse's operations to a type of another name.
+  constexpr bool allows_subtypes = PETSC_VERSION_GE(3, 24, 0) && PetscDefined(USE_DEBUG) == 0;
+  if (keeps_values_on_gpu() && !(follows_petsc && allows_subtypes)) {
+    throw Error(Error::Kind::input,
+        "-sparsa_gpu_values needs a CUDA build of PETSc 3.24 or later, without debugging, and the "
+        "GPU that it chooses");
+  }
 }
 
 const Device& device() {
@@ -54,6 +64,8 @@ const Device& device() {
 }
 
 bool shares_petscs_stream() { return follows_petsc; }
+
+bool keeps_values_on_gpu() { return gpu_values == PETSC_TRUE; }
 
 Communicator ranks_of(PetscObject of) {
   MPI_Comm comm = get(PetscObjectGetComm, of);
@@ -74,7 +86,8 @@ Words options_of(
 
   Words words;
   for (std::string word; stream >> word;) {
-    if (!word.starts_with(lead) || word == "-sparsa_device") continue;
+    if (!word.starts_with(lead) || word == "-sparsa_device" || word == "-sparsa_gpu_values")
+      continue;
     const std::string name = word.substr(lead.size());
     if (std::ranges::none_of(families, [&](auto family) { return name.starts_with(family); }))
       continue;

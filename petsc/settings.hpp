@@ -15,6 +15,9 @@ void start_up();
 /// Whether that device is the GPU and stream of a PETSc with CUDA.
 [[nodiscard]] bool shares_petscs_stream();
 
+/// -sparsa_gpu_values. It is no default, as some of PETSc's routines then read stale host values.
+[[nodiscard]] bool keeps_values_on_gpu();
+
 /// Every rank of the object calls it.
 [[nodiscard]] Communicator ranks_of(PetscObject of);
 

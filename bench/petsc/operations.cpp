@@ -74,6 +74,7 @@ class Operations {
     time("MatMult", 20, [&] { check(MatMult(a_, x_, y_)); });
     time("MatMultTranspose", 20, [&] { check(MatMultTranspose(a_, x_, y_)); });
     time("MatMult, new values", 1, [&] { check(MatMult(changed(), x_, y_)); });
+    time("MatMult, host values", 1, [&] { check(MatMult(changed_on_host(), x_, y_)); });
     time_product(
         "A A", [&](MatReuse how) { return MatMatMult(a_, a_, how, PETSC_DEFAULT, &result_); });
     time_product(
@@ -103,6 +104,15 @@ class Operations {
  private:
   Mat changed() {
     check(MatScale(a_, 1 + 1e-9));
+    return a_;
+  }
+
+  /// As after an assembly by MatSetValues, without the time of that.
+  Mat changed_on_host() {
+    PetscScalar* values = nullptr;
+    check(MatSeqAIJGetArray(a_, &values));
+    values[0] *= 2;
+    check(MatSeqAIJRestoreArray(a_, &values));
     return a_;
   }
 

@@ -12,6 +12,9 @@ foreach(name IN LISTS names)
     add_test(NAME ${name}_${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:test_${name}> --gtest_brief=1)
     set_tests_properties(${name}_${ranks} PROPERTIES TIMEOUT 300
       ENVIRONMENT "PETSC_OPTIONS=-dll_append $<TARGET_FILE:sparsa_${name}>")
+    add_test(NAME ${name}_${ranks}_gpu_values COMMAND ${launch} ${ranks} $<TARGET_FILE:test_${name}> --gtest_brief=1)
+    set_tests_properties(${name}_${ranks}_gpu_values PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "needs a CUDA build"
+      ENVIRONMENT "PETSC_OPTIONS=-dll_append $<TARGET_FILE:sparsa_${name}> -sparsa_gpu_values")
   endforeach()
 endforeach()
 

@@ -129,7 +129,7 @@ TEST(Mat, NoChangeLeavesAStaleValue) {
   }
 }
 
-// A CUDA build of PETSc makes some of the changes on the GPU and some on the host.
+// With -sparsa_gpu_values, some of the changes are made on the GPU and some on the host.
 TEST(Mat, AnyTwoChangesReachSparsaAndTheHost) {
   for (const auto& [first_name, first] : changes) {
     // The MPI AIJ of 3.18 itself crashes when it gets a new entry after COO.
@@ -154,6 +154,14 @@ TEST(Mat, AnyTwoChangesReachSparsaAndTheHost) {
   }
 }
 
+bool has_gpu_values([[maybe_unused]] Mat A) {
+  PetscMemType where = PETSC_MEMTYPE_HOST;
+#if PETSC_VERSION_GE(3, 24, 0)
+  ok(MatGetCurrentMemType(A, &where));
+#endif
+  return where != PETSC_MEMTYPE_HOST;
+}
+
 TEST(Mat, CooValuesAreAddedOnTheKeptPatternFromWhereTheMatrixWantsThem) {
   const Own<Mat> A = random_matrix(ours, 30, 30, 1);
   const Own<Mat> oracle = random_matrix(MATAIJ, 30, 30, 1);
@@ -161,15 +169,11 @@ TEST(Mat, CooValuesAreAddedOnTheKeptPatternFromWhereTheMatrixWantsThem) {
   set_coo(oracle, 11);
   expect_same_multiplies(A, oracle);
   for (Mat M : {Mat(A), Mat(oracle)}) {
-    PetscMemType wanted = PETSC_MEMTYPE_HOST;
-#if PETSC_VERSION_GE(3, 24, 0)
-    ok(MatGetCurrentMemType(M, &wanted));
-#endif
     Own<Vec> values;
     const PetscScalar* items = nullptr;
     ok(VecCreate(PETSC_COMM_SELF, values.out()));
     ok(VecSetSizes(values, 120, 120));
-    ok(VecSetType(values, wanted == PETSC_MEMTYPE_HOST ? VECSEQ : VECSEQCUDA));
+    ok(VecSetType(values, has_gpu_values(M) ? VECSEQCUDA : VECSEQ));
     ok(VecSet(values, 0.25));
     ok(VecGetArrayReadAndMemType(values, &items, nullptr));
     ok(MatSetValuesCOO(M, items, ADD_VALUES));
@@ -178,13 +182,17 @@ TEST(Mat, CooValuesAreAddedOnTheKeptPatternFromWhereTheMatrixWantsThem) {
   expect_same_multiplies(A, oracle);
 }
 
-TEST(Mat, KeepsToTheProgramsOwnArrays) {
+TEST(Mat, ByDefaultKeepsTheProgramsOwnArraysCurrent) {
   std::array<PetscInt, 2> offsets{0, 1};
   PetscInt column = 0;
   PetscScalar value = 2;
   Own<Mat> A;
   ok(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, 1, 1, offsets.data(), &column, &value, A.out()));
   ok(MatSetType(A, ours));
+  PetscBool is_asked = PETSC_FALSE;
+  ok(PetscOptionsHasName(nullptr, nullptr, "-sparsa_gpu_values", &is_asked));
+  ASSERT_EQ(has_gpu_values(A), is_asked == PETSC_TRUE);
+  if (is_asked == PETSC_TRUE) return;
   ok(MatScale(A, 3));
   EXPECT_EQ(value, PetscScalar(6));
   value = 5;
