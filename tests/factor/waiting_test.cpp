@@ -168,7 +168,8 @@ void expect_factor_solves(const Factor<T>& factor) {
 
 /// 4 on the diagonal, and `coupling` both ways between each row and its partner.
 template <Scalar T>
-Matrix<T> coupled(Index n, Index (*partner)(Index), double coupling, const Device& device) {
+Matrix<T> coupled(
+    Index n, const std::function<Index(Index)>& partner, double coupling, const Device& device) {
   Order rows(3 * n);
   Order columns(3 * n);
   std::vector<T> values(3 * n, static_cast<Real<T>>(coupling));
@@ -254,7 +255,7 @@ DEVICE_TEST(LargeFactors, EqualTheSerialOnesOnAnyThreadCount) {
 }
 
 DEVICE_TEST(LargeSolves, AChainOfAMillionRowsEnds) {
-  const Matrix<T> A = coupled<T>(1'000'000, [](Index i) { return i - 1; }, -1, device);
+  const Matrix<T> A = coupled<T>(shortened(1'000'000), [](Index i) { return i - 1; }, -1, device);
   const Matrix<T> lower = keep(Triangle::lower, A);
   expect_inverts_product(Triangular(A, Triangle::lower, DiagonalKind::stored, {}, SolveLayout::csr),
       std::vector{&lower});
@@ -262,11 +263,11 @@ DEVICE_TEST(LargeSolves, AChainOfAMillionRowsEnds) {
 }
 
 SCALAR_TEST(LargeSolves, ADenseFirstOrLastRowAndColumnEnd) {
-  constexpr Index n = 100'000;
+  const Index n = shortened(100'000);
   constexpr double coupling = 0x1p-8;
   constexpr double update = coupling * coupling / 4;
   const Matrix<T> first = coupled<T>(n, [](Index) { return 0; }, coupling, device);
-  const Matrix<T> last = coupled<T>(n, [](Index) { return n - 1; }, coupling, device);
+  const Matrix<T> last = coupled<T>(n, [n](Index) { return n - 1; }, coupling, device);
   expect_triangles_solve(first);
   expect_triangles_solve(last);
   for (const Factorization kind : {Factorization::ilu, Factorization::icc}) {

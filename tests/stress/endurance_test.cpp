@@ -26,7 +26,7 @@ DEVICE_TEST(Endurance, TenThousandNewValuesAndSolvesHoldMemoryFlat) {
   cycle(400);
   const std::size_t on_device = device.memory_use().bytes;
   const std::size_t on_heap = mallinfo2().uordblks;
-  cycle(10'000);
+  cycle(shortened(10'000));
   EXPECT_EQ(device.memory_use().bytes, on_device);
   EXPECT_LT(
       mallinfo2().uordblks, on_heap + 40'000);  // A leak of the smallest block would be 80 kB.

@@ -7,9 +7,10 @@ namespace sparsa::test {
 namespace {
 
 /// Makes the first allocation of attempt() fail, then the second, and so on until none does.
-/// Returns how many there were.
+/// Returns how many there were. A shortened run skips some.
 int fail_each_allocation(const std::function<void()>& attempt, const std::function<void()>& check) {
-  for (int turn = 1;; ++turn) {
+  const int stride = 7 / shortened(7);
+  for (int turn = 1;; turn += stride) {
     SCOPED_TRACE(turn);
     detail::allocations_until_failure = turn;
     try {

@@ -155,9 +155,23 @@ double relative_error(const Values& a, const Values& b) {
   return difference == 0 ? 0 : difference / size;
 }
 
-void for_seeds(const std::function<void(Random&)>& property) {
+namespace {
+
+constexpr int usual_seeds = 30;
+
+int seed_count() {
   const char* given = std::getenv("SPARSA_TEST_SEEDS");
-  const int seeds = given != nullptr ? std::stoi(given) : 30;
+  return given != nullptr ? std::stoi(given) : usual_seeds;
+}
+
+}  // namespace
+
+int shortened(int count) {
+  return std::max(count * std::min(seed_count(), usual_seeds) / usual_seeds, 1);
+}
+
+void for_seeds(const std::function<void(Random&)>& property) {
+  const int seeds = seed_count();
   const int first = GTEST_FLAG_GET(random_seed) * seeds;
   for (int seed = first; seed < first + seeds && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -79,4 +79,7 @@ double relative_error(const Values& a, const Values& b);
 /// `--gtest_random_seed` picks others.
 void for_seeds(const std::function<void(Random&)>& property);
 
+/// The size or repeats of a long test, which fewer seeds cut in proportion.
+int shortened(int count);
+
 }  // namespace sparsa::test
