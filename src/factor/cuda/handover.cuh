@@ -35,13 +35,14 @@ class Handover {
   __device__ void await(int stage) {
     Barrier& barrier = done_[stage & (most_warps - 1)];
     const bool parity = (stage & most_warps) != 0;
+    // `wait_parity` sleeps in proportion to its wait, which grows from stage to stage up to 1 ms.
 #if __CUDA_ARCH__ >= 900
-    // `wait_parity` soon sleeps for longer than a stage takes.
     auto* handle = ::cuda::device::barrier_native_handle(barrier);
     while (!::cuda::ptx::mbarrier_try_wait_parity(handle, parity ? 1 : 0)) {
     }
 #else
-    barrier.wait_parity(parity);
+    while (!barrier.try_wait_parity_for(parity, ::cuda::std::chrono::nanoseconds(0))) {
+    }
 #endif
   }
 
