@@ -122,12 +122,13 @@ SPARSA_VECTORISED void substitute_block(const Substitution<T> solve, Index begin
   }
 }
 
-template <Triangle Side, Scalar T>
-auto rows_in_place(const Substitution<T>& solve) {
+template <class Unknowns, Scalar T>
+auto copied_rows(const Substitution<T>& solve) {
   constexpr SolveLayout copied = SolveLayout::automatic;
-  const bool is_plain = solve.b.order == nullptr && solve.relaxation == Relaxation{};
-  return is_plain ? substitute_rows<copied, T, InPlace<T, Side>, Form::plain>
-                  : substitute_rows<copied, T, InPlace<T, Side>>;
+  const bool is_plain = solve.b.order == nullptr && solve.x.order == nullptr &&
+                        solve.relaxation == Relaxation{} && !(is_complex<T> && solve.conjugated);
+  return is_plain ? substitute_rows<copied, T, Unknowns, Form::plain>
+                  : substitute_rows<copied, T, Unknowns>;
 }
 
 }  // namespace
@@ -141,13 +142,14 @@ void substitute(const Substitution<T>& substitution) {
   constexpr SolveLayout csr = SolveLayout::csr;
   constexpr SolveLayout copied = SolveLayout::automatic;
   const bool is_csr = substitution.layout == csr;
-  auto rows = is_csr ? substitute_rows<csr, T, Shared<T>> : substitute_rows<copied, T, Shared<T>>;
+  auto rows = is_csr ? substitute_rows<csr, T, Shared<T>> : copied_rows<Shared<T>>(substitution);
   if (substitution.count > 1) {
     rows = is_csr ? substitute_block<csr, T> : substitute_block<copied, T>;
   } else if (schedule.levels.count == 1 && !is_csr && substitution.x.order == nullptr &&
              !(is_complex<T> && substitution.conjugated)) {
-    rows = schedule.triangle.side == Triangle::lower ? rows_in_place<Triangle::lower>(substitution)
-                                                     : rows_in_place<Triangle::upper>(substitution);
+    rows = schedule.triangle.side == Triangle::lower
+               ? copied_rows<InPlace<T, Triangle::lower>>(substitution)
+               : copied_rows<InPlace<T, Triangle::upper>>(substitution);
   }
   in_order(schedule, omp_get_max_threads(),
       [&](Offset /*thread*/, Index begin, Index end) { rows(substitution, begin, end); });
