@@ -44,6 +44,13 @@ constexpr Index short_row = 12;
 /// cache; prefetching the other arrays too saved nothing more.
 constexpr int values_ahead = 256;
 
+/// The place may lie outside the array, where no pointer may go.
+template <class N>
+[[gnu::always_inline]] inline void prefetch_at(const N* items, int distance) {
+  const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(items) + distance * sizeof(N);
+  __builtin_prefetch(reinterpret_cast<const void*>(place));  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// A plain solve has no permutation, relaxation or conjugation. Their tests would take a third of
 /// the time of short rows.
 enum class Form : std::uint8_t { any, plain };
@@ -61,7 +68,7 @@ SPARSA_SCALAR void substitute_rows(const Substitution<T> given, Index begin, Ind
   Number<T> previous{};
   for (Index position = begin; position < end; ++position) {
     const auto row = solve.template row<Layout>(position);
-    __builtin_prefetch(row.values + values_ahead * row.step);
+    prefetch_at(row.values, values_ahead * row.step);
     auto equation = solve.equation(position, Unknowns::row_at(solve, position));
     Number<T> unknown = equation.start;
     if (row.length > 0) {
