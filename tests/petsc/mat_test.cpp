@@ -135,7 +135,7 @@ TEST(Mat, AnyTwoChangesReachSparsaAndTheHost) {
     // The MPI AIJ of 3.18 itself crashes when it gets a new entry after COO.
     if (PETSC_VERSION_LT(3, 24, 0) && rank_count() > 1 && first_name.ends_with("coo")) continue;
     for (const auto& [second_name, second] : changes) {
-      SCOPED_TRACE(first_name + ", then " + second_name);
+      SCOPED_TRACE(testing::Message() << first_name << ", then " << second_name);
       const Own<Mat> A = random_matrix(ours, 30, 30, 1);
       const Own<Mat> oracle = random_matrix(MATAIJ, 30, 30, 1);
       ASSERT_LT(distance(A, oracle), 1e-14);
