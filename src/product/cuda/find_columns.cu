@@ -112,7 +112,7 @@ void find_by_bitmap(const Gpu& gpu, const ProductRows& rows, const Bin& bin, Ind
 }
 
 /// On a mesh, rows of many terms are mostly short. A warp for each needs enough of them to fill the
-/// GPU, and from about 16,000 terms a row loses to a block.
+/// GPU. On an H200 it beat a block at 3,600 terms a row, and lost at 18,000.
 bool is_worth_a_guess(const ProductRows& rows, const Bin& bin) {
   return bin.longest > longest_short_row && bin.longest != crowded &&
          bin.members >= filling_threads / warp_size &&
